@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import AirflowSensorTimeout, AirflowTaskTimeout, redact
 
+from airflow_dq_provider.core.basics.times import format_instant
 from airflow_dq_provider.core.errors import DataQualityError
-from airflow_dq_provider.core.times import format_instant
 
 if TYPE_CHECKING:
     from airflow.providers.common.compat.sdk import Context

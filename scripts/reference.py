@@ -11,8 +11,8 @@ import duckdb
 import yaml
 
 from airflow_dq_provider.core import evaluate, rules
-from airflow_dq_provider.core.check_files import read_check_file
-from airflow_dq_provider.core.schema import check_file_schema
+from airflow_dq_provider.core.checks.files import read_check_file
+from airflow_dq_provider.core.checks.schema import check_file_schema
 
 ROOT = Path(__file__).parent.parent
 SCHEMA, PAGE = ROOT / "docs/checks.schema.json", ROOT / "docs/rules.md"

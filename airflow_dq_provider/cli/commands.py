@@ -96,7 +96,7 @@ def _suggest(arguments: Namespace, output: TextIO) -> int:
 
 
 def _schema(arguments: Namespace, output: TextIO) -> int:
-    from airflow_dq_provider.core.schema import check_file_schema
+    from airflow_dq_provider.core.checks.schema import check_file_schema
 
     print(json.dumps(check_file_schema(), indent=2), file=output)
     return PASSED

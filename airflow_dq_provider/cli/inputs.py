@@ -12,10 +12,10 @@ from typing import Any
 
 from airflow_dq_provider.cli.parser import SOURCE_VARIABLE
 from airflow_dq_provider.cli.variables import fill_templates
-from airflow_dq_provider.core.check_files import read_check_file
+from airflow_dq_provider.core.checks.files import read_check_file
+from airflow_dq_provider.core.checks.plain_yaml import Document, YamlError, read_word
+from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError
-from airflow_dq_provider.core.options import Options
-from airflow_dq_provider.core.plain_yaml import Document, YamlError, read_word
 
 Pairs = Iterable[tuple[str, str]]
 
@@ -45,7 +45,7 @@ def read_source(arguments: Namespace) -> object:
         raise ConfigurationError("Give --source or --conn-id; both go together only for a remote file")
     # As in Airflow's own command line: without it, connections in the metadata database are not looked at.
     os.environ.setdefault("_AIRFLOW_PROCESS_CONTEXT", "server")
-    from airflow_dq_provider.operators.sources import connector_for, storage_path
+    from airflow_dq_provider.connections import connector_for, storage_path
 
     return storage_path(path, arguments.conn_id) if path else connector_for(arguments.conn_id)
 

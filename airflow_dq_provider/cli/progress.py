@@ -8,7 +8,7 @@ from time import monotonic
 from typing import TypeVar
 
 from airflow_dq_provider.core import Cancellation
-from airflow_dq_provider.core.text_report import printable
+from airflow_dq_provider.core.results.text_report import printable
 
 T = TypeVar("T")
 QUIET_SECONDS = 2.0

@@ -9,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from airflow_dq_provider.core.report import STATUSES
-from airflow_dq_provider.core.text_report import lacks_key, printable, remarks, shortened
-from airflow_dq_provider.core.values.base import as_message_text
+from airflow_dq_provider.core.results.report import STATUSES
+from airflow_dq_provider.core.results.text_report import lacks_key, printable, remarks, shortened
+from airflow_dq_provider.core.table.values.base import as_message_text
 
 Result = Mapping[str, Any]
 _COLOURS = {"passed": "green", "empty": "yellow", "warned": "yellow", "failed": "red", "error": "magenta"}

@@ -7,10 +7,10 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from airflow_dq_provider.core.arguments import final_values
-from airflow_dq_provider.core.checks import build_check, check_names
+from airflow_dq_provider.core.basics.templates import is_deferred
+from airflow_dq_provider.core.checks.building import build_check, check_names
+from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.errors import ConfigurationError
-from airflow_dq_provider.core.templates import is_deferred
 
 _EXPRESSION = re.compile(r"\{\{-?\s*(.*?)\s*-?\}\}", re.DOTALL)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from airflow.providers.common.compat.sdk import Stats
 
-from airflow_dq_provider.core.report import STATUSES
+from airflow_dq_provider.core.results.report import STATUSES
 
 
 def emit_metrics(summary: Mapping[str, Any], dag_id: str, task_id: str, map_index: int | None) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from airflow_dq_provider import core, ecosystem
-from airflow_dq_provider.core.checks import build_check, check_names
+from airflow_dq_provider.core.checks.building import build_check, check_names
+from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError
-from airflow_dq_provider.core.options import Options
 from airflow_dq_provider.exceptions import bad_arguments_are_final, raise_for_anomalies, raise_for_errors
 from airflow_dq_provider.history import baseline_summaries, push_summary, pushing_errors
 from airflow_dq_provider.operators.job import CheckJob
@@ -168,7 +168,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
 
     @bad_arguments_are_final()
     def _evaluate(self, job: CheckJob, context: Context) -> dict[str, Any]:
-        from airflow_dq_provider.core.text_report import format_summary
+        from airflow_dq_provider.core.results.text_report import format_summary
 
         # Signal handlers wait while a driver blocks the main thread, so the query needs another.
         verdict = self._cancellation.run(lambda: job.run(self._cancellation))

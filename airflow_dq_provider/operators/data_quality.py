@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from airflow_dq_provider.core.basics.templates import is_deferred
 from airflow_dq_provider.core.rules import Check
-from airflow_dq_provider.core.templates import is_deferred
 from airflow_dq_provider.exceptions import ArgumentError, bad_arguments_are_final
 from airflow_dq_provider.operators.base import BaseDataQualityOperator
 
@@ -44,7 +44,7 @@ class DataQualityOperator(BaseDataQualityOperator):
 
     @bad_arguments_are_final()
     def _read(self, path: str) -> list[dict[str, Any]]:
-        from airflow_dq_provider.core.check_files import read_check_file
+        from airflow_dq_provider.core.checks.files import read_check_file
 
         return read_check_file(Path(self.dag.fileloc).parent / path)
 

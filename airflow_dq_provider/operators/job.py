@@ -10,7 +10,7 @@ from decimal import Decimal
 from typing import Any
 
 from airflow_dq_provider import core
-from airflow_dq_provider.operators.sources import connector_for, storage_path
+from airflow_dq_provider.connections import connector_for, storage_path
 
 _TYPE = "__dq_type__"
 _READERS: dict[str, Callable[[Any], object]] = {

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from airflow.providers.common.compat.sdk import BaseOperator
 
-from airflow_dq_provider.core.templates import is_deferred
+from airflow_dq_provider.core.basics.templates import is_deferred
 from airflow_dq_provider.exceptions import ArgumentError
 
 if TYPE_CHECKING:

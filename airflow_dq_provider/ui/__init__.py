@@ -1,1 +1,1 @@
-"""The Source Records view. Only `link`, `plugin`, `routes` and `store` import Airflow."""
+"""The pages inside Airflow: the plugin, its routes and the links to them."""

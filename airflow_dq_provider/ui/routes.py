@@ -9,8 +9,8 @@ from airflow.api_fastapi.core_api.security import requires_access_dag
 from fastapi import Depends, FastAPI, Query
 from fastapi.responses import HTMLResponse
 
+from airflow_dq_provider.core.results.html.render import render_notice, render_page, render_trends
 from airflow_dq_provider.ui import store
-from airflow_dq_provider.ui.render import render_notice, render_page, render_trends
 
 # Plugin routes are anonymous unless they say otherwise, and FastAPI's own would skip this guard.
 app = FastAPI(openapi_url=None, dependencies=[Depends(requires_access_dag("GET", DagAccessEntity.XCOM))])

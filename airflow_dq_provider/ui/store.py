@@ -10,8 +10,8 @@ from airflow.providers.common.compat.sdk import XCom
 from sqlalchemy import func, select
 from sqlalchemy.orm import Session
 
+from airflow_dq_provider.core.results.html.trends import Run, TaskTrend
 from airflow_dq_provider.history import SUMMARY_KEY
-from airflow_dq_provider.ui.trends import Run, TaskTrend
 
 # Bounds one page's work where a DAG maps its checks over hundreds of tables.
 MAX_SUMMARIES = 2000

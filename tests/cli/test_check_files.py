@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from airflow_dq_provider.core import evaluate, load_checks
-from airflow_dq_provider.core.check_files import read_check_file
+from airflow_dq_provider.core.checks.files import read_check_file
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.rules import Between, NotNull
 from scripts.reference import BUILT_IN, examples

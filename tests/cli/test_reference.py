@@ -6,7 +6,7 @@ import re
 import pytest
 from jsonschema import Draft7Validator
 
-from airflow_dq_provider.core.options import Options
+from airflow_dq_provider.core.config.options import Options
 from scripts import reference
 from tests.cli.conftest import DOCS
 

@@ -8,7 +8,7 @@ import pytest
 
 from airflow_dq_provider.cli import progress
 from airflow_dq_provider.core import load_checks
-from airflow_dq_provider.core.checks import check_names
+from airflow_dq_provider.core.checks.building import check_names
 from tests.cli.conftest import ON_ORDERS, execute, write_checks
 
 PASSES = "{rule: notNull, field: id}"

@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from airflow_dq_provider.core.arguments import final_values
-from airflow_dq_provider.core.checks import build_check
+from airflow_dq_provider.core.basics.time_formats import TimeFormat
+from airflow_dq_provider.core.basics.times import format_duration, is_iso, read_duration, read_moment
+from airflow_dq_provider.core.checks.building import build_check
+from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.rules import RULES, ExpectedValues, MatchesPattern, NotNull
-from airflow_dq_provider.core.time_formats import TimeFormat
-from airflow_dq_provider.core.times import format_duration, is_iso, read_duration, read_moment
 
 
 def made_of(*pieces, most=8):

@@ -11,7 +11,7 @@ from types import ModuleType
 import pytest
 
 from airflow_dq_provider.core import evaluate
-from airflow_dq_provider.core.check_files import read_check_file
+from airflow_dq_provider.core.checks.files import read_check_file
 from airflow_dq_provider.core.rules import RULES
 
 ROOT = Path(__file__).parents[2]

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_dq_provider.ecosystem import lineage_for
-from tests.ui.summaries import check, summary
+from tests.core.results.html.summaries import check, summary
 
 pytest.importorskip("airflow.providers.openlineage")
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 from airflow.sdk import DAG
 
 from airflow_dq_provider.history import push_summary
-from tests.ui.summaries import summary
+from tests.core.results.html.summaries import summary
 
 
 class TaskInstance:

@@ -1,8 +1,8 @@
 import pytest
 
 from airflow_dq_provider.notifications import AnomalyNotifier
+from tests.core.results.html.summaries import check
 from tests.notifications.callbacks import Inbox, Task
-from tests.ui.summaries import check
 
 
 def changes_told(*checks, changes_only=True):

@@ -2,8 +2,8 @@ import pytest
 from airflow.sdk import BaseNotifier
 
 from airflow_dq_provider.notifications import AnomalyNotifier, get_summary
+from tests.core.results.html.summaries import check, record
 from tests.notifications.callbacks import Inbox, Task
-from tests.ui.summaries import check, record
 
 
 class Chat(BaseNotifier):

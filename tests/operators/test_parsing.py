@@ -12,8 +12,8 @@ from airflow.serialization import serialized_objects
 
 from airflow_dq_provider import operators
 from airflow_dq_provider.core import rules
+from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError
-from airflow_dq_provider.core.options import Options
 from airflow_dq_provider.operators import (
     AfterDateTimeOperator,
     BetweenOperator,

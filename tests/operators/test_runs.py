@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from airflow_dq_provider.core.check_files import read_check_file
-from airflow_dq_provider.core.checks import check_names
+from airflow_dq_provider.core.checks.building import check_names
+from airflow_dq_provider.core.checks.files import read_check_file
 from tests.airflow_support import AirflowHome
 
 DAGS = Path(__file__).with_name("dags")

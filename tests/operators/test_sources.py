@@ -6,9 +6,9 @@ from urllib.parse import quote
 import duckdb
 import pytest
 
+from airflow_dq_provider.connections import connector_for, storage_path
 from airflow_dq_provider.core import evaluate
 from airflow_dq_provider.core.errors import ConfigurationError, SourceError, SourceNotFoundError
-from airflow_dq_provider.operators.sources import connector_for, storage_path
 from tests.airflow_support import connection_fields
 
 NOT_NULL = [{"rule": "notNull", "field": "v"}]

@@ -15,7 +15,7 @@ import requests
 import sqlglot
 from sqlglot import exp
 
-from airflow_dq_provider.core.times import to_micros
+from airflow_dq_provider.core.basics.times import to_micros
 
 PROJECT, DATASET = "project-1", "sales"
 _TYPES = {

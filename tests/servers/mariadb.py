@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import make_url
 
-from airflow_dq_provider.core.zones import clock_changes, offset_at
+from airflow_dq_provider.core.basics.zones import clock_changes, offset_at
 from tests.servers import ServerMissingError, free_port
 from tests.servers.postgresql import PASSWORD
 from tests.servers.process import folder_or_scratch, running

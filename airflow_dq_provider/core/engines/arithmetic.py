@@ -6,10 +6,10 @@ in doubt. The rest is arithmetic on microseconds.
 
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.columns import Kind
+from airflow_dq_provider.core.basics.zones import DAY, EARLIEST, LATEST
 from airflow_dq_provider.core.engines.base import Engine
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.zones import DAY, EARLIEST, LATEST
+from airflow_dq_provider.core.sql.columns import Kind
 
 _FULL_SPELLING = "0000-00-00 00:00:00.000000"
 

@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.cancellation import Cancellation
-from airflow_dq_provider.core.columns import Column, Kind, Relation
+from airflow_dq_provider.core.basics.cancellation import Cancellation
+from airflow_dq_provider.core.basics.names import find_name, suggest_names
+from airflow_dq_provider.core.basics.reasons import first_line, scrub
+from airflow_dq_provider.core.basics.times import from_micros
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError, DataQualityError, SourceError, SourceNotFoundError
-from airflow_dq_provider.core.names import find_name, suggest_names
-from airflow_dq_provider.core.reasons import first_line, scrub
-from airflow_dq_provider.core.times import from_micros
+from airflow_dq_provider.core.sql.columns import Column, Kind, Relation
 
 Row = Sequence[Any]
 T = TypeVar("T")

@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 
 from google.cloud import bigquery
 
-from airflow_dq_provider.core.columns import FLOAT_KINDS, Column, Kind, Relation
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticEngine
 from airflow_dq_provider.core.engines.base import BATCH_ROWS, Row
 from airflow_dq_provider.core.engines.dialect import BACKSLASH_ESCAPES, two_part_sum
 from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Column, Kind, Relation
 
 _FAULTS_OF_THE_STATEMENT = {"invalid", "invalidQuery", "notFound", "accessDenied", "resourcesExceeded"}
 # The API still names types as legacy SQL did.

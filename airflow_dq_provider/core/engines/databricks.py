@@ -2,8 +2,8 @@
 
 from contextlib import ExitStack
 
-from airflow_dq_provider.core.columns import Column
 from airflow_dq_provider.core.engines.spark import SparkSQL
+from airflow_dq_provider.core.sql.columns import Column
 
 
 class Databricks(SparkSQL):

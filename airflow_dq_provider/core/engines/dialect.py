@@ -10,13 +10,13 @@ from zoneinfo import ZoneInfo
 import sqlglot
 from sqlglot import exp
 
-from airflow_dq_provider.core.columns import FLOAT_KINDS, Column, Kind, Reading
-from airflow_dq_provider.core.conditions import ALWAYS, Simple, any_of
+from airflow_dq_provider.core.basics.numbers import NUMBER_PATTERN, format_number, read_number
+from airflow_dq_provider.core.basics.patterns import portable_pattern
+from airflow_dq_provider.core.basics.times import ISO_AWARE, ISO_NAIVE, MICROSECOND, from_micros, read_moment
+from airflow_dq_provider.core.basics.zones import is_fixed
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.numbers import NUMBER_PATTERN, format_number, read_number
-from airflow_dq_provider.core.patterns import portable_pattern
-from airflow_dq_provider.core.times import ISO_AWARE, ISO_NAIVE, MICROSECOND, from_micros, read_moment
-from airflow_dq_provider.core.zones import is_fixed
+from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Column, Kind, Reading
+from airflow_dq_provider.core.sql.conditions import ALWAYS, Simple, any_of
 
 Share = Callable[[str], str]
 """Gives a name to a costly expression, so that it is worked out once for each row."""

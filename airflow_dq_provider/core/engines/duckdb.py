@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 
 import duckdb
 
-from airflow_dq_provider.core.columns import Column, Kind, Reading
 from airflow_dq_provider.core.engines.base import Engine
 from airflow_dq_provider.core.engines.dialect import Share
+from airflow_dq_provider.core.sql.columns import Column, Kind, Reading
 
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 _NANOSECOND_SPAN = (-9_223_286_400_000_000, 9_223_372_036_854_774)

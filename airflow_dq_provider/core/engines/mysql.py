@@ -9,14 +9,14 @@ from importlib import import_module
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.columns import TIME_KINDS, Column, Kind, Reading, Relation
-from airflow_dq_provider.core.conditions import all_of
+from airflow_dq_provider.core.basics.times import MICROSECOND, from_micros, to_micros
+from airflow_dq_provider.core.basics.zones import DAY, EARLIEST, LATEST, clock_changes, is_fixed, offset_at
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticEngine
 from airflow_dq_provider.core.engines.base import Row
 from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY, BACKSLASH_ESCAPES, Share, two_part_sum
 from airflow_dq_provider.core.errors import CancelledError, CheckError, ConfigurationError
-from airflow_dq_provider.core.times import MICROSECOND, from_micros, to_micros
-from airflow_dq_provider.core.zones import DAY, EARLIEST, LATEST, clock_changes, is_fixed, offset_at
+from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind, Reading, Relation
+from airflow_dq_provider.core.sql.conditions import all_of
 
 _TYPE_OF_CODE = {
     1: "tinyint", 2: "smallint", 9: "mediumint", 3: "int", 8: "bigint", 13: "year", 16: "bit",

@@ -7,13 +7,13 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.columns import Column, Kind, Reading
-from airflow_dq_provider.core.conditions import any_of
+from airflow_dq_provider.core.basics.times import ISO_DATE, from_micros
+from airflow_dq_provider.core.basics.zones import EARLIEST
 from airflow_dq_provider.core.engines.base import BATCH_ROWS, Engine, Row
 from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY
 from airflow_dq_provider.core.errors import ConfigurationError, SourceError
-from airflow_dq_provider.core.times import ISO_DATE, from_micros
-from airflow_dq_provider.core.zones import EARLIEST
+from airflow_dq_provider.core.sql.columns import Column, Kind, Reading
+from airflow_dq_provider.core.sql.conditions import any_of
 
 _FIRST_WITH_DATE_BIN = 14_00_00
 _KINDS = {

@@ -6,11 +6,11 @@ from typing import ClassVar
 
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 
-from airflow_dq_provider.core.columns import Column, Kind, Relation
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticEngine
 from airflow_dq_provider.core.engines.base import Row
 from airflow_dq_provider.core.engines.dialect import BACKSLASH_ESCAPES, two_part_sum
 from airflow_dq_provider.core.errors import CheckError
+from airflow_dq_provider.core.sql.columns import Column, Kind, Relation
 
 # Formats are spelt out, because an account can change what a bare cast reads and prints.
 _SPELLING = "'YYYY-MM-DD HH24:MI:SS.FF6'"

@@ -12,10 +12,10 @@ from uuid import uuid4
 from weakref import WeakKeyDictionary
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.columns import Column, Kind, Relation
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticEngine
 from airflow_dq_provider.core.engines.base import BATCH_ROWS, Row
 from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY, BACKSLASH_ESCAPES, two_part_sum
+from airflow_dq_provider.core.sql.columns import Column, Kind, Relation
 
 _EPOCH = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
 # Unsupported features, subqueries, bad data, syntax and names, limits, and raise_error.

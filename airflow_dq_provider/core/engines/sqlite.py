@@ -10,10 +10,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.columns import NUMBER_KINDS, TIME_KINDS, Column, Kind, Reading
 from airflow_dq_provider.core.engines.base import Engine
 from airflow_dq_provider.core.engines.dialect import Share
 from airflow_dq_provider.core.engines.sqlite_functions import register_functions
+from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, TIME_KINDS, Column, Kind, Reading
 
 _KINDS_BY_DECLARATION = {
     "TIMESTAMPTZ|WITH TIME ZONE": Kind.INSTANT,

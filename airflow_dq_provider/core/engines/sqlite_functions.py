@@ -8,8 +8,8 @@ from datetime import datetime
 from functools import cache, lru_cache
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.times import EPOCH, MICROSECOND, from_micros, is_iso
-from airflow_dq_provider.core.zones import DAY, offset_at
+from airflow_dq_provider.core.basics.times import EPOCH, MICROSECOND, from_micros, is_iso
+from airflow_dq_provider.core.basics.zones import DAY, offset_at
 
 
 def register_functions(connection: sqlite3.Connection) -> None:

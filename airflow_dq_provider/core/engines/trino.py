@@ -6,11 +6,11 @@ from datetime import datetime
 from decimal import Decimal
 from typing import Any, ClassVar
 
-from airflow_dq_provider.core.columns import FLOAT_KINDS, Column, Kind, Reading
+from airflow_dq_provider.core.basics.times import from_micros
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticEngine
 from airflow_dq_provider.core.engines.base import Row
 from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY, two_part_sum
-from airflow_dq_provider.core.times import from_micros
+from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Column, Kind, Reading
 
 _SECOND = 1_000_000
 _IN_UTC = "CAST(AT_TIMEZONE({0}, 'UTC') AS TIMESTAMP(12))"

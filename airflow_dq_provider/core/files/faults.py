@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from airflow_dq_provider.core.basics.names import listed
 from airflow_dq_provider.core.errors import SourceError
-from airflow_dq_provider.core.names import listed
 
 _CSV_CAUSES = {
     r"Expected Number of Columns: (\d+)": r"the header has \1 fields, and this row does not",

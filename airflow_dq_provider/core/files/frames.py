@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from airflow_dq_provider.core.columns import Relation
+from airflow_dq_provider.core.basics.reasons import first_line
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError, SourceError
-from airflow_dq_provider.core.reasons import first_line
+from airflow_dq_provider.core.sql.columns import Relation
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.files.engine import Files
+    from airflow_dq_provider.core.files.session import Files
 
 _VIEW = "frame"
 

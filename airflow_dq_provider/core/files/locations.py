@@ -14,13 +14,13 @@ from functools import cached_property
 from typing import IO, Any, cast
 from urllib.parse import unquote
 
+from airflow_dq_provider.core.basics.reasons import first_line, scrub
 from airflow_dq_provider.core.errors import (
     ConfigurationError,
     DataQualityError,
     SourceError,
     SourceNotFoundError,
 )
-from airflow_dq_provider.core.reasons import first_line, scrub
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
 
-from airflow_dq_provider.core.arguments import AS_LIST, Arguments, Name, Names, plain_text, read_by
+from airflow_dq_provider.core.basics.time_formats import TimeFormat
+from airflow_dq_provider.core.config.arguments import AS_LIST, Arguments, Name, Names, plain_text, read_by
 from airflow_dq_provider.core.errors import ConfigurationError
-from airflow_dq_provider.core.time_formats import TimeFormat
 
 Format = Literal["csv", "json", "xlsx", "parquet"]
 TypeName = Literal["text", "number", "integer", "float", "boolean", "date", "timestamp"]

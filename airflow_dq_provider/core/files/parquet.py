@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from os.path import getsize
 from typing import TYPE_CHECKING
 
-from airflow_dq_provider.core.columns import FILE_COLUMN, ROW_COLUMN, Relation
 from airflow_dq_provider.core.files.faults import verify_same_columns
 from airflow_dq_provider.core.files.locations import File
+from airflow_dq_provider.core.sql.columns import FILE_COLUMN, ROW_COLUMN, Relation
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.files.engine import Files
+    from airflow_dq_provider.core.files.session import Files
 
 PROBED_BYTES = 4_000_000
 """Where the average column is smaller, a statement for each costs more than skipping blocks saves."""

@@ -1,6 +1,5 @@
 """The rules, one module for each family."""
 
-from airflow_dq_provider.core.findings import Finding, RowTest
 from airflow_dq_provider.core.rules.base import RULES, Check, FieldCheck, FieldsCheck, RowCheck
 from airflow_dq_provider.core.rules.comparisons import (
     EqualToField,
@@ -25,6 +24,7 @@ from airflow_dq_provider.core.rules.ranges import Between, BetweenTimes
 from airflow_dq_provider.core.rules.references import AggregationComparison, DataDiff, ExistsIn, NotExistsIn
 from airflow_dq_provider.core.rules.schema import ExpectedSchema
 from airflow_dq_provider.core.rules.sets import ExpectedValues, RequiredValues, Unique
+from airflow_dq_provider.core.rules.support.findings import Finding, RowTest
 from airflow_dq_provider.core.rules.text import (
     ContainsCreditCard,
     ContainsEmail,

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator
 
-from airflow_dq_provider.core.arguments import Arguments, Coverage, Metadata, Name, Names, Sql, attempt
-from airflow_dq_provider.core.findings import Examination, Finding, RowTest, about
-from airflow_dq_provider.core.groups import judge_rows_by_group
-from airflow_dq_provider.core.measures import Measure
-from airflow_dq_provider.core.numbers import format_percent, read_number
+from airflow_dq_provider.core.basics.numbers import format_percent, read_number
+from airflow_dq_provider.core.config.arguments import Arguments, Coverage, Metadata, Name, Names, Sql, attempt
+from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
+from airflow_dq_provider.core.rules.support.groups import judge_rows_by_group
+from airflow_dq_provider.core.table.measures import Measure
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 RULES: dict[str, type[Check]] = {}
 """Every rule that has been defined, ours and the user's, by its name."""

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from airflow_dq_provider.core.arguments import Name, Sql
-from airflow_dq_provider.core.columns import Column, Kind
-from airflow_dq_provider.core.conditions import all_of
-from airflow_dq_provider.core.findings import RowTest
-from airflow_dq_provider.core.pairs import Relation, alike, fails_between, violation_between
+from airflow_dq_provider.core.config.arguments import Name, Sql
+from airflow_dq_provider.core.config.tolerances import Margin, Tolerance
 from airflow_dq_provider.core.rules.base import FieldCheck, RowCheck
 from airflow_dq_provider.core.rules.number_bounds import RELATIONS
-from airflow_dq_provider.core.tolerances import Margin, Tolerance
+from airflow_dq_provider.core.rules.support.findings import RowTest
+from airflow_dq_provider.core.sql.columns import Column, Kind
+from airflow_dq_provider.core.sql.conditions import all_of
+from airflow_dq_provider.core.table.pairs import Relation, alike, fails_between, violation_between
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 
 class _Comparison(FieldCheck):

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from airflow_dq_provider.core.arguments import Name
-from airflow_dq_provider.core.columns import Kind, Reading
-from airflow_dq_provider.core.conditions import aliased, flag, names_for
+from airflow_dq_provider.core.basics.numbers import format_percent, read_number
+from airflow_dq_provider.core.basics.times import MICROSECOND, format_instant
+from airflow_dq_provider.core.config.arguments import Name
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.findings import Examination, Finding, about
-from airflow_dq_provider.core.intervals import Interval, Intervals
-from airflow_dq_provider.core.measures import Query
-from airflow_dq_provider.core.numbers import format_percent, read_number
 from airflow_dq_provider.core.rules.base import Tolerant, verify_order
-from airflow_dq_provider.core.times import MICROSECOND, format_instant
-from airflow_dq_provider.core.values import Times
+from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
+from airflow_dq_provider.core.rules.support.intervals import Interval, Intervals
+from airflow_dq_provider.core.sql.columns import Kind, Reading
+from airflow_dq_provider.core.sql.conditions import aliased, flag, names_for
+from airflow_dq_provider.core.table.measures import Query
+from airflow_dq_provider.core.table.values import Times
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 MAX_SLOTS = 1_000_000
 _NAMED_IN_MESSAGE = 5

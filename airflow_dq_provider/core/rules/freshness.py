@@ -6,15 +6,7 @@ from collections.abc import Generator, Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Annotated, Any
 
-from airflow_dq_provider.core.arguments import AS_LIST, Duration, Name, Names, attempt, read_by
-from airflow_dq_provider.core.calendars import latest_due_time, read_cron, read_holiday
-from airflow_dq_provider.core.columns import Kind, Reading
-from airflow_dq_provider.core.conditions import aliased, all_of, flag
-from airflow_dq_provider.core.findings import Examination, Finding, about
-from airflow_dq_provider.core.groups import rank_groups
-from airflow_dq_provider.core.measures import Measure
-from airflow_dq_provider.core.rules.base import Check
-from airflow_dq_provider.core.times import (
+from airflow_dq_provider.core.basics.times import (
     MICROSECOND,
     format_duration,
     format_instant,
@@ -24,11 +16,19 @@ from airflow_dq_provider.core.times import (
     start_of_day,
     to_micros,
 )
-from airflow_dq_provider.core.values import Times
-from airflow_dq_provider.core.zones import DAY, EARLIEST, wall_clock_of
+from airflow_dq_provider.core.basics.zones import DAY, EARLIEST, wall_clock_of
+from airflow_dq_provider.core.config.arguments import AS_LIST, Duration, Name, Names, attempt, read_by
+from airflow_dq_provider.core.rules.base import Check
+from airflow_dq_provider.core.rules.support.calendars import latest_due_time, read_cron, read_holiday
+from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
+from airflow_dq_provider.core.rules.support.groups import rank_groups
+from airflow_dq_provider.core.sql.columns import Kind, Reading
+from airflow_dq_provider.core.sql.conditions import aliased, all_of, flag
+from airflow_dq_provider.core.table.measures import Measure
+from airflow_dq_provider.core.table.values import Times
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 CLOCK_SKEW = timedelta(minutes=5)
 _LAST_DAYS = timedelta(days=2)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from airflow_dq_provider.core.columns import Kind
-from airflow_dq_provider.core.conditions import all_of
-from airflow_dq_provider.core.findings import RowTest
 from airflow_dq_provider.core.rules.base import FieldCheck, FieldsCheck
+from airflow_dq_provider.core.rules.support.findings import RowTest
+from airflow_dq_provider.core.sql.columns import Kind
+from airflow_dq_provider.core.sql.conditions import all_of
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 
 class NotNull(FieldsCheck):

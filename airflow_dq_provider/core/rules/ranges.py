@@ -6,20 +6,20 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.arguments import Moment, NumberOrMoment, attempt
-from airflow_dq_provider.core.columns import NUMBER_KINDS, Kind
-from airflow_dq_provider.core.conditions import any_of
+from airflow_dq_provider.core.basics.numbers import format_number, read_number
+from airflow_dq_provider.core.basics.templates import is_deferred
+from airflow_dq_provider.core.basics.times import read_instant, read_moment
+from airflow_dq_provider.core.config.arguments import Moment, NumberOrMoment, attempt
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.findings import RowTest
-from airflow_dq_provider.core.numbers import format_number, read_number
 from airflow_dq_provider.core.rules.base import FieldCheck, verify_order
+from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.rules.time_bounds import cutoff_in
-from airflow_dq_provider.core.templates import is_deferred
-from airflow_dq_provider.core.times import read_instant, read_moment
-from airflow_dq_provider.core.values import Numbers, Times
+from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, Kind
+from airflow_dq_provider.core.sql.conditions import any_of
+from airflow_dq_provider.core.table.values import Numbers, Times
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 
 class Between(FieldCheck):

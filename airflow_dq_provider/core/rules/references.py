@@ -5,18 +5,18 @@ from __future__ import annotations
 from decimal import Decimal
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from airflow_dq_provider.core.aggregates import aggregate_expression
-from airflow_dq_provider.core.arguments import Name, Names, Sql
-from airflow_dq_provider.core.conditions import aliased, all_of, names_for
-from airflow_dq_provider.core.findings import Examination, Finding, RowTest, about
-from airflow_dq_provider.core.measures import Query
-from airflow_dq_provider.core.numbers import WIDE, format_number, json_number
-from airflow_dq_provider.core.pairs import alike, keys_of
+from airflow_dq_provider.core.basics.numbers import WIDE, format_number, json_number
+from airflow_dq_provider.core.config.arguments import Name, Names, Sql
+from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
 from airflow_dq_provider.core.rules.base import Check, FieldCheck
-from airflow_dq_provider.core.tolerances import Margin, NumberTolerance
+from airflow_dq_provider.core.rules.support.aggregates import aggregate_expression
+from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
+from airflow_dq_provider.core.sql.conditions import aliased, all_of, names_for
+from airflow_dq_provider.core.table.measures import Query
+from airflow_dq_provider.core.table.pairs import alike, keys_of
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 
 class _Lookup(FieldCheck):

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from airflow_dq_provider.core.arguments import Name, Scalars
-from airflow_dq_provider.core.columns import Column
-from airflow_dq_provider.core.conditions import aliased, any_of, is_not
-from airflow_dq_provider.core.findings import Examination, Finding, RowTest, about
-from airflow_dq_provider.core.measures import Query
-from airflow_dq_provider.core.names import listed
+from airflow_dq_provider.core.basics.names import listed
+from airflow_dq_provider.core.config.arguments import Name, Scalars
 from airflow_dq_provider.core.rules.base import Check, FieldCheck, FieldsCheck
-from airflow_dq_provider.core.values import Times, Values
-from airflow_dq_provider.core.values.base import as_message_text
+from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
+from airflow_dq_provider.core.sql.columns import Column
+from airflow_dq_provider.core.sql.conditions import aliased, any_of, is_not
+from airflow_dq_provider.core.table.measures import Query
+from airflow_dq_provider.core.table.values import Times, Values
+from airflow_dq_provider.core.table.values.base import as_message_text
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 _FEW_VALUES = 20
 

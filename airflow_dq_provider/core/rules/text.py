@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from airflow_dq_provider.core.arguments import read_by
-from airflow_dq_provider.core.columns import Kind
-from airflow_dq_provider.core.conditions import NEVER, all_of
-from airflow_dq_provider.core.findings import RowTest
-from airflow_dq_provider.core.numbers import NUMBER_PATTERN
-from airflow_dq_provider.core.patterns import portable_pattern
+from airflow_dq_provider.core.basics.numbers import NUMBER_PATTERN
+from airflow_dq_provider.core.basics.patterns import portable_pattern
+from airflow_dq_provider.core.basics.times import ISO_ANY, ISO_DATE
+from airflow_dq_provider.core.config.arguments import read_by
 from airflow_dq_provider.core.rules.base import FieldCheck
-from airflow_dq_provider.core.times import ISO_ANY, ISO_DATE
+from airflow_dq_provider.core.rules.support.findings import RowTest
+from airflow_dq_provider.core.sql.columns import Kind
+from airflow_dq_provider.core.sql.conditions import NEVER, all_of
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 Length = Annotated[int, Field(ge=0, lt=2**31)]
 _TYPE_PATTERNS = {

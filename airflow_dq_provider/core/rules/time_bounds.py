@@ -6,14 +6,14 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.arguments import Duration, Moment
+from airflow_dq_provider.core.basics.times import format_instant, read_duration, read_instant, read_moment
+from airflow_dq_provider.core.config.arguments import Duration, Moment
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.findings import RowTest
 from airflow_dq_provider.core.rules.base import FieldCheck
-from airflow_dq_provider.core.times import format_instant, read_duration, read_instant, read_moment
+from airflow_dq_provider.core.rules.support.findings import RowTest
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 
 class AfterDateTime(FieldCheck):

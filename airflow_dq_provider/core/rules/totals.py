@@ -8,17 +8,28 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
-from airflow_dq_provider.core.aggregates import Function, Measuring, aggregate_expression, aggregate_field
-from airflow_dq_provider.core.arguments import Moment, Name, Number, Sql
-from airflow_dq_provider.core.drift import earlier_values
-from airflow_dq_provider.core.findings import Examination, Finding, about
-from airflow_dq_provider.core.numbers import WIDE, format_number, format_percent, json_number, read_number
+from airflow_dq_provider.core.basics.numbers import (
+    WIDE,
+    format_number,
+    format_percent,
+    json_number,
+    read_number,
+)
+from airflow_dq_provider.core.basics.times import read_instant
+from airflow_dq_provider.core.config.arguments import Moment, Name, Number, Sql
+from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
 from airflow_dq_provider.core.rules.base import Check, verify_order
-from airflow_dq_provider.core.times import read_instant
-from airflow_dq_provider.core.tolerances import Margin, NumberTolerance
+from airflow_dq_provider.core.rules.support.aggregates import (
+    Function,
+    Measuring,
+    aggregate_expression,
+    aggregate_field,
+)
+from airflow_dq_provider.core.rules.support.drift import earlier_values
+from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.table.table import Table
 
 
 class Total(Check):

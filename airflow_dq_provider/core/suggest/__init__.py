@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from airflow_dq_provider.core.arguments import final_values
-from airflow_dq_provider.core.cancellation import Cancellation
-from airflow_dq_provider.core.evaluation import evaluate
-from airflow_dq_provider.core.options import Options
-from airflow_dq_provider.core.run import Progress, Run
-from airflow_dq_provider.core.sources import open_engine, patiently
+from airflow_dq_provider.core.basics.cancellation import Cancellation
+from airflow_dq_provider.core.config.arguments import final_values
+from airflow_dq_provider.core.config.options import Options
+from airflow_dq_provider.core.running.evaluation import evaluate
+from airflow_dq_provider.core.running.run import Progress, Run
+from airflow_dq_provider.core.running.sources import open_engine, patiently
 from airflow_dq_provider.core.suggest.profile import Profile, profile_table
 from airflow_dq_provider.core.suggest.proposals import propose
 from airflow_dq_provider.core.suggest.writing import write_file

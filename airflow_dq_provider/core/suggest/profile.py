@@ -7,22 +7,22 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-from airflow_dq_provider.core.arguments import attempt
-from airflow_dq_provider.core.checks import build_check
-from airflow_dq_provider.core.columns import NUMBER_KINDS, Column, Kind
-from airflow_dq_provider.core.conditions import aliased, flag, is_not
+from airflow_dq_provider.core.basics.numbers import read_number
+from airflow_dq_provider.core.basics.templates import is_deferred
+from airflow_dq_provider.core.checks.building import build_check
+from airflow_dq_provider.core.config.arguments import attempt
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.measures import Measure
-from airflow_dq_provider.core.numbers import read_number
-from airflow_dq_provider.core.planner import Planner
 from airflow_dq_provider.core.rules import RowCheck
+from airflow_dq_provider.core.running.planner import Planner
+from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, Column, Kind
+from airflow_dq_provider.core.sql.conditions import aliased, flag, is_not
 from airflow_dq_provider.core.suggest.hunches import sounds
-from airflow_dq_provider.core.templates import is_deferred
-from airflow_dq_provider.core.values.base import whole_text
+from airflow_dq_provider.core.table.measures import Measure
+from airflow_dq_provider.core.table.values.base import whole_text
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.run import Run
-    from airflow_dq_provider.core.table import Table
+    from airflow_dq_provider.core.running.run import Run
+    from airflow_dq_provider.core.table.table import Table
 
 SAMPLE_ROWS = 2000
 MAX_LABELS = 20

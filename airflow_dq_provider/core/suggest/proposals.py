@@ -8,9 +8,9 @@ from fractions import Fraction
 from math import floor
 from typing import Any
 
-from airflow_dq_provider.core.columns import TIME_KINDS, Column, Kind
-from airflow_dq_provider.core.numbers import format_percent
+from airflow_dq_provider.core.basics.numbers import format_percent
 from airflow_dq_provider.core.rules.schema import TYPE_FAMILIES
+from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind
 from airflow_dq_provider.core.suggest.hunches import are_lasting_labels, identifies_rows, sounds, words_of
 from airflow_dq_provider.core.suggest.profile import TEXT_FORMS, FieldProfile, Profile
 

@@ -6,9 +6,9 @@ from textwrap import indent
 
 import yaml
 
+from airflow_dq_provider.core.results.text_report import printable
 from airflow_dq_provider.core.suggest.profile import Profile
 from airflow_dq_provider.core.suggest.proposals import Proposal
-from airflow_dq_provider.core.text_report import printable
 
 
 def write_file(profile: Profile, proposals: Sequence[Proposal], evaluated_at: str) -> str:

@@ -1,0 +1,1 @@
+"""Building checks from what the user wrote: objects, dicts, check files and payloads."""

@@ -1,0 +1,1 @@
+"""Validated arguments and options."""

@@ -1,0 +1,1 @@
+"""The formats that are read as text: CSV, JSON and xlsx."""

@@ -1,0 +1,1 @@
+"""Reading numbers and times as people write them."""

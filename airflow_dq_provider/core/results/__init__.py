@@ -1,0 +1,1 @@
+"""What a run found: the summary, its text and its pages."""

@@ -1,0 +1,76 @@
+"""What a rule hands back: which rows are bad, and what it made of its measurements."""
+
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from airflow_dq_provider.core.sql.conditions import any_of
+from airflow_dq_provider.core.table.measures import Measure
+from airflow_dq_provider.core.table.values import Values
+
+
+@dataclass(frozen=True)
+class RowTest:
+    """How to tell a bad row, and what to say about it."""
+
+    fields: Sequence[Values]
+    violation: str | Sequence[str]
+    """SQL that is true for a bad row. With one for each field, only the fields at fault are named."""
+    complaint: str
+    """Ends both "which is ..." and "... records (K) are ..."."""
+    against: Values | None = None
+    """A second value, which the Record Anomaly quotes too."""
+    margin: str = ""
+    """The words for a tolerance, which follow that value."""
+    count: Measure | None = None
+    """A faster way to count the bad rows, for a test that needs a join. It gives one row."""
+    counts_all: bool = False
+    """Whether that row also has, second, the number of all rows."""
+    joins: bool = False
+    quotes_values: bool = True
+
+    @property
+    def conditions(self) -> Sequence[str]:
+        return [self.violation] if isinstance(self.violation, str) else self.violation
+
+    @property
+    def condition(self) -> str:
+        return any_of(*self.conditions)
+
+
+@dataclass
+class Finding:
+    anomaly: str | None = None
+    """The Shape Anomaly's message, without the window and filter. None where the check holds."""
+    empty: bool = False
+    """There was nothing to judge. ``anomaly`` says so, and ``on_empty`` decides whether it counts."""
+    fields: Sequence[str] = ()
+    evaluated: int | None = None
+    violations: int | None = None
+    observed: object = None
+    baseline: object = None
+    note: str | None = None
+    groups: dict[str, Any] | None = None
+    test: RowTest | None = None
+    sql: str | None = None
+    records: list[dict[str, Any]] = field(default_factory=list)
+
+    def mark_empty(self, lack: str = "there are no rows to check") -> None:
+        self.empty, self.anomaly = True, f"{about(self.fields)}, {lack}"
+
+
+Examination = Generator[Sequence[Measure], Sequence[Any], Finding]
+"""Yields the measures that it needs and is sent their values, as often as it likes."""
+
+
+def about(fields: Sequence[str]) -> str:
+    """How a Shape Anomaly begins."""
+    return f"For {the_fields(fields)}" if fields else "For the table"
+
+
+def the_fields(fields: Sequence[str]) -> str:
+    return f"the field{'s' * (len(fields) > 1)} {quoted(fields)}"
+
+
+def quoted(texts: Sequence[str]) -> str:
+    return ", ".join(f"'{text}'" for text in texts)

@@ -1,0 +1,1 @@
+"""A run from start to end: the source, the plan, the offending rows."""

@@ -1,0 +1,111 @@
+"""One check's way through a run: from its measures, through its finding, to its result."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from airflow_dq_provider.core.basics.numbers import read_number
+from airflow_dq_provider.core.errors import CheckError
+from airflow_dq_provider.core.results.report import CheckResult, Status
+from airflow_dq_provider.core.rules import Check, RowCheck
+from airflow_dq_provider.core.rules.support.findings import Examination, Finding
+from airflow_dq_provider.core.running.records import Case
+from airflow_dq_provider.core.running.run import Run
+from airflow_dq_provider.core.sql.fragments import with_placeholders
+from airflow_dq_provider.core.table.measures import Measure
+
+
+class Trial:
+    def __init__(self, run: Run, name: str, check: Check) -> None:
+        self._run = run
+        self._name = name
+        self._check = check.model_copy(update={"name": name})
+        self._finding = Finding(fields=check.field_names)
+        self._error: str | None = None
+        self._fails_when_empty = check.fails_when_empty
+        self._examination = self._examine()
+        self.wanted: Sequence[Measure] = ()
+        """The measures that the check is waiting for."""
+        self.answer(None)
+
+    def answer(self, values: Any) -> None:
+        self.wanted = ()
+        try:
+            for value in values or ():
+                if isinstance(value, CheckError):
+                    raise CheckError(f"The check's query failed: {value}")
+            self.wanted = self._examination.send(values)
+        except StopIteration as done:
+            self._finding = done.value
+        except CheckError as error:
+            self._error = self._run.safe_reason(error)
+
+    def _examine(self) -> Examination:
+        self._table = self._run.table.narrowed(self._check.filter)
+        finding = yield from self._check.examine(self._table)
+        if self._run.window:
+            [rows] = yield [self._run.table.count()]
+            if not rows:
+                self._fails_when_empty = True
+                finding.mark_empty("there are no rows in the window")
+        return finding
+
+    def raise_if_broken(self) -> None:
+        if self._error:
+            raise CheckError(f"{self._name}: {self._error}")
+
+    def case(self) -> Case | None:
+        """What is needed to fetch the offending rows, if there are any."""
+        finding, check = self._finding, self._check
+        if not (isinstance(check, RowCheck) and finding.test and finding.violations):
+            return None
+        return Case(self._name, check, self._table, finding.test, finding, self._suffix())
+
+    def result(self) -> CheckResult:
+        finding, check, status = self._finding, self._check, self._status()
+        wants_records = isinstance(check, RowCheck) and check.wants_records
+        anomalous = status in ("warned", "failed")
+        return CheckResult(
+            name=self._name,
+            rule=check.rule,
+            fields=list(finding.fields),
+            status=status,
+            severity=check.severity,
+            evaluated=finding.evaluated,
+            violations=finding.violations,
+            coverage=float(read_number(getattr(check, "coverage", 1))),
+            filter=self._filter(),
+            shape_anomaly={"message": f"{finding.anomaly}{self._suffix()}"} if anomalous else None,
+            record_anomalies=finding.records,
+            records_truncated=wants_records and len(finding.records) < (finding.violations or 0),
+            error=self._error,
+            observed=finding.observed,
+            baseline=finding.baseline,
+            note=finding.anomaly if finding.empty and not anomalous else finding.note,
+            groups=finding.groups,
+            sql=with_placeholders(finding.sql) if finding.sql and self._run.engine.shows_sql else None,
+            assignee=check.assignee,
+            tags=list(check.tags),
+            description=check.description,
+            metadata=json.loads(json.dumps(dict(check.metadata or {}), default=str, skipkeys=True)),
+        )
+
+    def _status(self) -> Status:
+        on_empty = self._check.on_empty or ("fail" if self._fails_when_empty else None)
+        if self._error:
+            return "error"
+        if self._finding.empty and on_empty != "fail":
+            return "passed" if on_empty else "empty"
+        if self._finding.anomaly is None:
+            return "passed"
+        return "failed" if self._check.severity == "fail" else "warned"
+
+    def _filter(self) -> str | None:
+        shared, own = self._run.options.filter, self._check.filter
+        return f"({shared}) AND ({own})" if shared and own else shared or own
+
+    def _suffix(self) -> str:
+        scopes = {"window": self._run.window, "filter": self._filter()}
+        return "".join(f" [{label}: {scope}]" for label, scope in scopes.items() if scope)

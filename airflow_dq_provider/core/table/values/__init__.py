@@ -1,0 +1,8 @@
+"""A column seen as times, numbers or text: how to compare it, and how to show it."""
+
+from airflow_dq_provider.core.table.values.base import MASK, Cell, Values
+from airflow_dq_provider.core.table.values.numbers import Numbers
+from airflow_dq_provider.core.table.values.others import Booleans, Texts
+from airflow_dq_provider.core.table.values.times import Times
+
+__all__ = ["MASK", "Booleans", "Cell", "Numbers", "Texts", "Times", "Values"]
