@@ -1,0 +1,39 @@
+"""What a rule may ask about its own earlier runs."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Protocol
+
+
+@dataclass(frozen=True)
+class Point:
+    """What the check's result was in one earlier run. The values are as its summary holds them."""
+
+    time: datetime
+    """The run's place in order: its logical date, or else when it was evaluated."""
+    status: str
+    observed: object
+    baseline: object
+    figures: Sequence[Mapping[str, Any]] = ()
+    """With ``group_by``, the summary's ``groups.figures``."""
+
+
+class Past(Protocol):
+    """One check's past, up to the present run."""
+
+    @property
+    def time(self) -> datetime | None:
+        """The present run's place in order. None without a scheduler, where it is the run's ``now``."""
+
+    @property
+    def accepted_since(self) -> datetime | None:
+        """The time of the first run at a level that a person has accepted."""
+
+    def points(
+        self, since: datetime | None = None, wanted: Callable[[datetime], bool] | None = None
+    ) -> Iterable[Point]:
+        """One for each earlier run from ``since`` on, whatever its status, newest first, read on demand.
+
+        :param wanted: is asked about each run's time, newest first, so that other runs need not be read.
+        """
