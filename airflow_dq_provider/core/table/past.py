@@ -30,6 +30,9 @@ class Past(Protocol):
     def accepted_since(self) -> datetime | None:
         """The time of the first run at a level that a person has accepted."""
 
+    def times(self) -> Iterable[datetime]:
+        """When the earlier runs were, newest first, read on demand."""
+
     def points(
         self, since: datetime | None = None, wanted: Callable[[datetime], bool] | None = None
     ) -> Iterable[Point]:
