@@ -1,4 +1,4 @@
-"""Addresses of the Source Records view in Airflow's UI."""
+"""Addresses of the Data Quality pages in Airflow's UI."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from airflow.providers.common.compat.sdk import BaseOperator, TaskInstanceKey
 
 TASK_TAB = "data-quality"
+HEALTH_PAGE = "data-quality-health"
 
 
 def task_tab_path(dag_id: str, run_id: str, task_id: str, map_index: int | None = None) -> str:
@@ -18,6 +19,11 @@ def task_tab_path(dag_id: str, run_id: str, task_id: str, map_index: int | None 
     dag, run, task = (quote(part, safe="") for part in (dag_id, run_id, task_id))
     mapped = "" if map_index is None or map_index < 0 else f"/mapped/{map_index}"
     return f"/dags/{dag}/runs/{run}/tasks/{task}{mapped}/plugin/{TASK_TAB}"
+
+
+def incident_path(incident_id: int) -> str:
+    """The path of an incident's page, below Airflow's base URL."""
+    return f"/plugin/{HEALTH_PAGE}#view=/incidents/{incident_id}"
 
 
 def base_url(fallback: str = "") -> str:

@@ -139,13 +139,14 @@ def _service(home, name, *arguments):
 
 
 @contextmanager
-def running_airflow(folder, dags_folder, env=None, *, triggerer=False, users=None):
+def running_airflow(folder, dags_folder, env=None, *, triggerer=False, users=None, base_path=""):
     """Start an API server, a scheduler with LocalExecutor and a DAG processor, in the home `folder`.
 
     `users` maps more user names to roles of the simple auth manager. A service's output is in `<name>.out`.
+    `base_path`, such as `/airflow`, serves everything below that path.
     """
     port = free_port()
-    url = f"http://127.0.0.1:{port}"
+    url = f"http://127.0.0.1:{port}{base_path}"
     roles = {"admin": "admin", **(users or {})}
     password = secrets.token_hex(8)
     settings = {
@@ -167,7 +168,6 @@ def running_airflow(folder, dags_folder, env=None, *, triggerer=False, users=Non
     home.airflow("db", "migrate")
     airflow = RunningAirflow(home, url, password)
     services = {
-        "api-server": ["--host", "127.0.0.1", "--port", str(port)],
         "dag-processor": [],
         "scheduler": ["--skip-serve-logs"],  # The log servers would listen on every interface.
         **({"triggerer": ["--skip-serve-logs"]} if triggerer else {}),
@@ -175,7 +175,8 @@ def running_airflow(folder, dags_folder, env=None, *, triggerer=False, users=Non
 
     with ExitStack() as stack:
         stack.callback(airflow.client.close)
-        for name, arguments in services.items():
+
+        def start(name, *arguments):
             airflow.services[name] = stack.enter_context(_service(home, name, *arguments))
 
         def log_in():
@@ -183,5 +184,9 @@ def running_airflow(folder, dags_folder, env=None, *, triggerer=False, users=Non
             with suppress(httpx.TransportError):
                 return airflow.token()
 
+        # A task fails if it starts before the API server answers.
+        start("api-server", "--host", "127.0.0.1", "--port", str(port))
         airflow.client.headers["Authorization"] = f"Bearer {wait_until(log_in, 'the API server')}"
+        for name, arguments in services.items():
+            start(name, *arguments)
         yield airflow
