@@ -2,7 +2,7 @@ import pytest
 
 from airflow_dq_provider.core import Connector, evaluate, explain
 from airflow_dq_provider.core.errors import ConfigurationError
-from tests.core.engines.support import ROWS, assert_cancels, endless
+from tests.core.engines.support import ROWS, assert_cancels, bad_ids, endless
 
 
 @pytest.mark.only("snowflake", "databricks", "bigquery")
@@ -48,6 +48,33 @@ def test_bigquery_takes_each_spelling_of_a_name(store):
     client.default_query_job_config = None
     with pytest.raises(ConfigurationError, match="with its dataset"):
         evaluate(Connector("bigquery", lambda: client), [ROWS], table=table)
+
+
+@pytest.mark.only("bigquery")
+def test_bigquery_finds_the_key(store):
+    store.service.create_table("keyed", "SELECT 1 AS line, 'a' AS code", primary_key=["code", "line"])
+    assert evaluate(store.source, [ROWS], table="keyed").key_columns == ["code", "line"]
+
+
+@pytest.mark.only("bigquery")
+@pytest.mark.parametrize(
+    ("value", "other"),
+    [
+        ("[1, 2]", "[2, 1]"),
+        ("STRUCT(1 AS a, CAST(NULL AS STRING) AS b)", "STRUCT(1, '')"),
+        ("""JSON '{"a": 1}'""", "JSON 'null'"),
+        ("b'a'", "b'A'"),
+        ("INTERVAL 1 DAY", "INTERVAL 1 HOUR"),
+        ("TIME '10:00:00'", "TIME '10:00:00.000001'"),
+        ("BIGNUMERIC '1e-38'", "BIGNUMERIC '2e-38'"),
+    ],
+)
+def test_bigquery_checks_columns_of_its_own_types(store, value, other):
+    rows = f"STRUCT(1 AS id, {value} AS v), (2, {other}), (3, {value}), (4, NULL)"
+    store.service.create_table("own_type", f"SELECT * FROM UNNEST([{rows}])")
+    checks = [{"rule": "notNull", "field": "v"}, {"rule": "unique", "field": "v"}]
+    report = store.evaluate("own_type", checks)
+    assert [bad_ids(result) for result in report.checks] == [[4], [1, 3]]
 
 
 @pytest.mark.only("bigquery")
