@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from airflow_dq_provider.core.results.report import STATUSES
-from airflow_dq_provider.core.results.text_report import lacks_key, printable, remarks, shortened
+from airflow_dq_provider.core.results.report import STATUSES, Report
+from airflow_dq_provider.core.results.text_report import lacks_key, printable, shortened
 from airflow_dq_provider.core.table.values.base import as_message_text
 
 Result = Mapping[str, Any]
@@ -30,8 +30,8 @@ def print_summary(summary: Result, rows: int, file: TextIO) -> None:
 def _print_page(console: Console, summary: Result, rows: int) -> None:
     checks = summary["checks"]
     console.print(_overview(checks))
-    for check in checks:
-        if message := remarks(check):
+    for check, result in zip(checks, Report.from_dict(summary).checks, strict=True):
+        if message := result.remarks:
             console.line()
             console.print(Text.assemble(_status(check["status"]), " ", _text(check["name"], "bold")))
             console.print(_text(message), soft_wrap=True)
@@ -76,7 +76,7 @@ def _cells(record: Result) -> list[Text]:
 
 
 def _hints(summary: Result) -> Iterable[str]:
-    if lacks_key(summary):
+    if lacks_key(Report.from_dict(summary)):
         yield "There is no primary key. Give --key-columns to see which rows these are."
     if summary["anomalies_path"]:
         yield f"Every anomaly is in {summary['anomalies_path']}"

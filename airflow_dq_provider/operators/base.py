@@ -173,7 +173,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         # Signal handlers wait while a driver blocks the main thread, so the query needs another.
         verdict = self._cancellation.run(lambda: job.run(self._cancellation))
         self._summary = summary = push_summary(context, verdict)
-        self.log.info("Data quality:\n%s", format_summary(summary))
+        self.log.info("Data quality:\n%s", format_summary(core.Report.from_dict(summary)))
         for check in summary["checks"]:
             if check["status"] == "empty":
                 self.log.warning("%s had no rows to check.", check["name"])

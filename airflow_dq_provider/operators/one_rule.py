@@ -20,6 +20,7 @@ CHECK_ARGUMENTS = (
     "record_anomalies",
     "anomaly_message_field",
     "group_by",
+    "muted_until",
     "assignee",
     "tags",
     "description",
@@ -40,6 +41,7 @@ class OneRuleOperator(BaseDataQualityOperator):
     :param record_anomalies: Whether to report offending rows, overriding the rule's default.
     :param anomaly_message_field: A column whose value replaces the Record Anomaly's message.
     :param group_by: Columns whose groups are each judged by themselves.
+    :param muted_until: Until then, an anomaly is only a warning, and sends no alert.
     :param assignee: Who owns the check; alerts are routed by it.
     :param tags: Labels, by which alerts are routed too.
     :param description: What the check is for, shown in alerts.
@@ -61,6 +63,7 @@ class OneRuleOperator(BaseDataQualityOperator):
         record_anomalies: bool | str | XComArg | None = None,
         anomaly_message_field: str | XComArg | None = None,
         group_by: Sequence[str] | XComArg | None = None,
+        muted_until: Instant | XComArg | None = None,
         assignee: str | XComArg | None = None,
         tags: Sequence[str] | XComArg | None = None,
         description: str | XComArg | None = None,
@@ -76,6 +79,7 @@ class OneRuleOperator(BaseDataQualityOperator):
         self.record_anomalies = record_anomalies
         self.anomaly_message_field = anomaly_message_field
         self.group_by = group_by
+        self.muted_until = muted_until
         self.assignee = assignee
         self.tags = tags
         self.description = description

@@ -1,21 +1,18 @@
 """Turning what the user wrote into checks, and naming them."""
 
-import json
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from hashlib import sha256
+from collections.abc import Iterable, Mapping
 from importlib.metadata import entry_points
 from reprlib import repr as brief
 from typing import Any
 
 from airflow_dq_provider.core.basics.names import suggest_names
+from airflow_dq_provider.core.checks.identity import Identity, choose_names, identify
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.rules import RULES, Check
 
 MAX_CHECKS = 10_000
 RULES_ENTRY_POINT = "airflow_dq_provider.rules"
 CheckLike = Check | Mapping[str, Any]
-_NOT_IDENTITY = {"assignee", "tags", "description", "metadata", "baseline_since", "holidays"}
 
 
 def build_check(given: CheckLike) -> Check:
@@ -54,33 +51,10 @@ def rule_named(rule: str) -> type[Check]:
     return RULES[rule]
 
 
-def check_names(given: Sequence[CheckLike]) -> list[str]:
-    """Each check's own name, or ``rule:fields``, with a digest of its arguments where that is not enough.
-
-    Names do not depend on the order of the checks. Worked out before templates are rendered, they do not
-    depend on the run either.
-    """
-    checks = [each if isinstance(each, Check) else build_check(each) for each in given]
-    chosen = Counter(str(check.name) for check in checks if check.name is not None)
-    if repeated := [name for name, uses in chosen.items() if uses > 1]:
-        raise ConfigurationError(f"Two checks are both named '{repeated[0]}'")
-    short = [str(check.name or _short_name(check)) for check in checks]
-    uses = Counter(short)
-    seen: Counter[str] = Counter()
-    names = []
-    for check, name in zip(checks, short, strict=True):
-        if check.name is None and uses[name] > 1:
-            name = f"{name}:{_digest(check)}"
-            seen[name] += 1
-            name += f":{seen[name]}" * (seen[name] > 1)
-        names.append(name)
-    return names
+def check_identities(given: Iterable[CheckLike]) -> list[Identity]:
+    return identify([each if isinstance(each, Check) else build_check(each) for each in given])
 
 
-def _short_name(check: Check) -> str:
-    return ":".join(filter(None, (check.rule, ",".join(map(str, check.field_names))[:900])))
-
-
-def _digest(check: Check) -> str:
-    identity = {name: value for name, value in check.to_dict().items() if name not in _NOT_IDENTITY}
-    return sha256(json.dumps(identity, sort_keys=True, default=str).encode()).hexdigest()[:8]
+def check_names(given: Iterable[CheckLike]) -> list[str]:
+    """The names that the checks have in a run with no past. They do not depend on the checks' order."""
+    return choose_names(check_identities(given))

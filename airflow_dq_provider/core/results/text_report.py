@@ -1,9 +1,9 @@
 """A summary as a short plain table, for task logs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from airflow_dq_provider.core.results.report import STATUSES
+from airflow_dq_provider.core.results.report import STATUSES, CheckResult, Report
 from airflow_dq_provider.core.table.values.base import as_message_text
 
 _CHECKS_SHOWN = 30
@@ -11,26 +11,23 @@ _ROWS_SHOWN = 5
 _CELL_WIDTH = 60
 
 
-def format_summary(summary: Mapping[str, Any]) -> str:
+def format_summary(report: Report) -> str:
     """The checks, then what each bad one said, with its first offending rows."""
-    checks = summary["checks"]
+    checks = report.checks
     if len(checks) > _CHECKS_SHOWN:
-        checks = sorted(checks, key=lambda check: -STATUSES.index(check["status"]))[:_CHECKS_SHOWN]
-    lines = [f"{printable(summary['source'])}: {summary['status']}"]
-    counts = [
-        [each["status"], each["name"], each["evaluated"], each["violations"], each["observed"]]
-        for each in checks
-    ]
+        checks = sorted(checks, key=lambda check: -STATUSES.index(check.status))[:_CHECKS_SHOWN]
+    lines = [f"{printable(report.source)}: {report.status}"]
+    counts = [[each.status, each.name, each.evaluated, each.violations, each.observed] for each in checks]
     lines += _table(["status", "check", "rows", "violations", "observed"], counts, blank="")
-    if hidden := len(summary["checks"]) - len(checks):
+    if hidden := len(report.checks) - len(checks):
         lines.append(f"  ... and {hidden} more checks, none of them worse")
     for check in checks:
-        if told := remarks(check):
-            lines += ["", printable(f"{check['name']}: {told}"), *_rows(check)]
-    if lacks_key(summary):
+        if check.remarks:
+            lines += ["", printable(f"{check.name}: {check.remarks}"), *_rows(check)]
+    if lacks_key(report):
         lines += ["", "There is no primary key. Give key_columns=[...] to see which rows these are."]
-    if summary["anomalies_path"] and any(check["record_anomalies"] for check in checks):
-        lines += ["", f"Every anomaly is in {printable(summary['anomalies_path'])}"]
+    if report.anomalies_path and any(check.record_anomalies for check in checks):
+        lines += ["", f"Every anomaly is in {printable(report.anomalies_path)}"]
     return "\n".join(lines)
 
 
@@ -39,16 +36,10 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
-def remarks(check: Mapping[str, Any]) -> str:
-    """All that a check has to say: its error or Shape Anomaly, and its note."""
-    said = (check["error"], (check["shape_anomaly"] or {}).get("message"), check["note"])
-    return "; ".join(filter(None, said))
-
-
-def lacks_key(summary: Mapping[str, Any]) -> bool:
+def lacks_key(report: Report) -> bool:
     """Whether there are offending rows, and nothing to say which rows they are."""
-    records = (record for check in summary["checks"] for record in check["record_anomalies"][:1])
-    return not summary["key_columns"] and any("location" not in record for record in records)
+    records = (record for check in report.checks for record in check.record_anomalies[:1])
+    return not report.key_columns and any("location" not in record for record in records)
 
 
 def shortened(text: str, gap: str) -> str:
@@ -57,14 +48,16 @@ def shortened(text: str, gap: str) -> str:
     return text if len(text) <= _CELL_WIDTH else f"{text[: half - len(gap)]}{gap}{text[-half:]}"
 
 
-def _rows(check: Mapping[str, Any]) -> list[str]:
-    records = check["record_anomalies"][:_ROWS_SHOWN]
+def _rows(check: CheckResult) -> list[str]:
+    records = check.record_anomalies[:_ROWS_SHOWN]
     if not records:
         return []
     header = [*records[0].get("location", ()), *records[0]["row"]]
     rows = [[*record.get("location", {}).values(), *record["row"].values()] for record in records]
-    more = check["violations"] - len(records)
-    return _table(header, rows, blank="NULL") + [f"  ... and {more} more"] * (more > 0)
+    lines = _table(header, rows, blank="NULL")
+    if (more := (check.violations or 0) - len(records)) > 0:
+        lines.append(f"  ... and {more} more")
+    return lines
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[Any]], blank: str) -> list[str]:

@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 from pydantic import AfterValidator
 
 from airflow_dq_provider.core.basics.numbers import format_percent, read_number
-from airflow_dq_provider.core.config.arguments import Arguments, Coverage, Metadata, Name, Names, Sql, attempt
+from airflow_dq_provider.core.config.arguments import (
+    Arguments,
+    Coverage,
+    Metadata,
+    Moment,
+    Name,
+    Names,
+    Sql,
+    attempt,
+)
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.rules.support.groups import judge_rows_by_group
 from airflow_dq_provider.core.table.measures import Measure
@@ -38,6 +47,7 @@ class Check(Arguments):
     filter: Sql | None = None
     severity: Literal["fail", "warn"] = "fail"
     on_empty: Literal["fail", "pass"] | None = None
+    muted_until: Moment | None = None
     assignee: str | None = None
     tags: Names = ()
     description: str | None = None

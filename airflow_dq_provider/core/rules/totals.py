@@ -76,9 +76,10 @@ class Total(Check):
         judged, told = figure, f"{start} is {format_number(figure)}"
         if self.change:
             since = None if self.baseline_since is None else read_instant(self.baseline_since, table.zone)
-            past = earlier_values(table.run.history, str(self.name), table.now, since)[: self.lookback]
+            past = earlier_values(table.past, since, self.lookback)
             if not past:
                 finding.note = "There is no earlier run to compare with"
+                finding.unjudged = True
                 return finding
             baseline = median(past)
             finding.baseline = json_number(baseline)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.errors import CheckError
+from airflow_dq_provider.core.results.parts import Groups, Range, RecordAnomaly
+from airflow_dq_provider.core.results.past import CheckPast
 from airflow_dq_provider.core.results.report import CheckResult, Status
 from airflow_dq_provider.core.rules import Check, RowCheck
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding
@@ -18,10 +20,11 @@ from airflow_dq_provider.core.table.measures import Measure
 
 
 class Trial:
-    def __init__(self, run: Run, name: str, check: Check) -> None:
+    def __init__(self, run: Run, check: Check, past: CheckPast) -> None:
         self._run = run
-        self._name = name
-        self._check = check.model_copy(update={"name": name})
+        self._name = past.name
+        self._past = past
+        self._check = check.model_copy(update={"name": past.name})
         self._finding = Finding(fields=check.field_names)
         self._error: str | None = None
         self._fails_when_empty = check.fails_when_empty
@@ -44,8 +47,9 @@ class Trial:
 
     def _examine(self) -> Examination:
         self._table = self._run.table.narrowed(self._check.filter)
+        self._table.past = self._past
         finding = yield from self._check.examine(self._table)
-        if self._run.window:
+        if self._run.window and not finding.allows_no_rows:
             [rows] = yield [self._run.table.count()]
             if not rows:
                 self._fails_when_empty = True
@@ -78,13 +82,15 @@ class Trial:
             coverage=float(read_number(getattr(check, "coverage", 1))),
             filter=self._filter(),
             shape_anomaly={"message": f"{finding.anomaly}{self._suffix()}"} if anomalous else None,
-            record_anomalies=finding.records,
+            record_anomalies=cast("list[RecordAnomaly]", finding.records),
             records_truncated=wants_records and len(finding.records) < (finding.violations or 0),
             error=self._error,
             observed=finding.observed,
             baseline=finding.baseline,
             note=finding.anomaly if finding.empty and not anomalous else finding.note,
-            groups=finding.groups,
+            expected=cast("Range | None", finding.expected),
+            unjudged=finding.unjudged,
+            groups=cast("Groups | None", finding.groups),
             sql=with_placeholders(finding.sql) if finding.sql and self._run.engine.shows_sql else None,
             assignee=check.assignee,
             tags=list(check.tags),

@@ -2,30 +2,41 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from time import perf_counter
-from typing import Unpack
+from typing import Any, Unpack, cast
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.basics.times import format_instant
-from airflow_dq_provider.core.checks.building import CheckLike, build_checks, check_names
+from airflow_dq_provider.core.checks.building import CheckLike, build_checks, check_identities
+from airflow_dq_provider.core.checks.identity import Identity, choose_names, identify
 from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.config.options import OptionArguments, Options
-from airflow_dq_provider.core.results.report import Report
+from airflow_dq_provider.core.results.arguments import Redact, redact_by_name, shown_arguments
+from airflow_dq_provider.core.results.mutes import apply_mutes
+from airflow_dq_provider.core.results.parts import Window
+from airflow_dq_provider.core.results.past import CheckPast, Past, SummaryPast
+from airflow_dq_provider.core.results.report import Report, RunInfo
+from airflow_dq_provider.core.results.series import address_of, series_of
 from airflow_dq_provider.core.running.check_run import Trial
 from airflow_dq_provider.core.running.export import export_anomalies
 from airflow_dq_provider.core.running.planner import Planner
-from airflow_dq_provider.core.running.run import Progress, Run, Summary
+from airflow_dq_provider.core.running.run import Progress, Run
 from airflow_dq_provider.core.running.samples import fetch_samples
 from airflow_dq_provider.core.running.sources import open_engine, patiently
 from airflow_dq_provider.core.sql.fragments import with_placeholders
+
+_SHOWN_OPTIONS = ("table", "query", "filter", "computed_fields", "file_options")
 
 
 def evaluate(
     source: object,
     checks: Iterable[CheckLike],
     *,
-    history: Sequence[Summary] = (),
+    history: Sequence[Mapping[str, Any] | Report] = (),
+    as_written: Iterable[CheckLike] | None = None,
+    run: RunInfo | None = None,
     cancellation: Cancellation | None = None,
     progress: Progress | None = None,
     **options: Unpack[OptionArguments],
@@ -39,43 +50,24 @@ def evaluate(
         a Spark session or a ``Connector``.
     :param checks: rule objects, or dicts with ``rule`` and the rule's arguments.
     :param history: the summaries of earlier runs, for checks that compare with the past.
+    :param as_written: the checks before their templates were filled in, by which they are known across runs.
+    :param run: the scheduler's run that this is, if any.
     :param cancellation: lets another thread stop the run.
     :param progress: is told, in a few words, each step that the run takes.
     """
-    started, request = perf_counter(), _Request(checks, options)
-
-    def attempt(source: object) -> Report:
-        with open_engine(source, request.options, cancellation or Cancellation()) as engine:
-            run = Run(engine, request.options, history, progress)
-            trials = request.trials(run)
-            _measure(run, trials)
-            cases = [case for trial in trials if (case := trial.case())]
-            fetch_samples(run, cases)
-            path = run.options.anomalies_path
-            exported_to = None if path is None else export_anomalies(run, cases, path)
-        return Report(
-            source=run.table.relation.name,
-            engine=engine.name,
-            evaluated_at=format_instant(run.now),
-            timezone=run.options.timezone,
-            duration_seconds=round(perf_counter() - started, 3),
-            window=run.window.to_dict() if run.window else None,
-            key_columns=run.key_columns,
-            anomalies_path=exported_to,
-            checks=[trial.result() for trial in trials],
-        )
-
-    return patiently(source, attempt)
+    request = Request(checks, options, None if as_written is None else check_identities(as_written))
+    past = SummaryPast.of(history, request.identities)
+    return request.evaluate(source, past, run=run, cancellation=cancellation, progress=progress)
 
 
 def explain(source: object, checks: Iterable[CheckLike], **options: Unpack[OptionArguments]) -> list[str]:
     """The statements that would take the checks' measures. A check that cannot run raises ``CheckError``."""
-    request = _Request(checks, options)
+    request = Request(checks, options)
 
     def attempt(source: object) -> list[str]:
         with open_engine(source, request.options, Cancellation()) as engine:
             run = Run(engine, request.options, (), None)
-            trials = request.trials(run)
+            trials = request.trials(run, choose_names(request.identities), SummaryPast((), ()), None)
             for trial in trials:
                 trial.raise_if_broken()
             statements = Planner(run).plan(measure for trial in trials for measure in trial.wanted)
@@ -84,18 +76,90 @@ def explain(source: object, checks: Iterable[CheckLike], **options: Unpack[Optio
     return patiently(source, attempt)
 
 
-class _Request:
-    """The caller's arguments, validated before anything is opened."""
+class Request:
+    """The caller's arguments, validated before anything is opened.
 
-    def __init__(self, checks: Iterable[CheckLike], options: OptionArguments) -> None:
+    :param identities: of the checks as they were before their templates were filled.
+    """
+
+    def __init__(
+        self,
+        checks: Iterable[CheckLike],
+        options: Mapping[str, Any],
+        identities: Sequence[Identity] | None = None,
+        redact: Redact = redact_by_name,
+    ) -> None:
         with final_values():
             self.options = Options(**options)
-            self._checks = build_checks(checks)
-        self._names = check_names(self._checks)
+            self.checks = build_checks(checks)
+        self.identities = identities or identify(self.checks)
+        self._redact = redact
 
-    def trials(self, run: Run) -> list[Trial]:
-        run.mask([name for check in self._checks if check.masks_its_fields for name in check.field_names])
-        return [Trial(run, name, check) for name, check in zip(self._names, self._checks, strict=True)]
+    def evaluate(
+        self,
+        source: object,
+        past: Past,
+        *,
+        run: RunInfo | None = None,
+        cancellation: Cancellation | None = None,
+        progress: Progress | None = None,
+    ) -> Report:
+        started = perf_counter()
+        names = choose_names(self.identities, past.known_checks())
+        time = datetime.fromisoformat(run.time) if run else None
+
+        def attempt(source: object) -> Report:
+            with open_engine(source, self.options, cancellation or Cancellation()) as engine:
+                run = Run(engine, self.options, (), progress)
+                trials = self.trials(run, names, past, time)
+                _measure(run, trials)
+                cases = [case for trial in trials if (case := trial.case())]
+                fetch_samples(run, cases)
+                path = run.options.anomalies_path
+                exported_to = None if path is None else export_anomalies(run, cases, path)
+            return Report(
+                source=run.table.relation.name,
+                engine=engine.name,
+                evaluated_at=format_instant(run.now),
+                timezone=run.options.timezone,
+                duration_seconds=round(perf_counter() - started, 3),
+                window=cast("Window", run.window.to_dict()) if run.window else None,
+                key_columns=run.key_columns,
+                anomalies_path=exported_to,
+                checks=[trial.result() for trial in trials],
+            )
+
+        report = patiently(source, attempt)
+        report.run = run
+        self._describe(report, source)
+        apply_mutes(report, self.checks, past.mutes())
+        return report
+
+    def trials(self, run: Run, names: Sequence[str], past: Past, time: datetime | None) -> list[Trial]:
+        run.mask([name for check in self.checks if check.masks_its_fields for name in check.field_names])
+        time = time or (run.window.end if run.window else run.now)
+        return [
+            Trial(run, check, CheckPast(past, name, time))
+            for name, check in zip(names, self.checks, strict=True)
+        ]
+
+    def series(self, source: object) -> str:
+        """The series of a run that no scheduler started."""
+        choices = {name: getattr(self.options, name) for name in ("table", "query", "filter", "parameters")}
+        return series_of(address_of(source) or type(source).__name__, choices)
+
+    def _describe(self, report: Report, source: object) -> None:
+        """Add what was asked for to what was found."""
+        given = {name: value for name, value in self.options if name in _SHOWN_OPTIONS and value}
+        report.series = self.series(source)
+        report.address = address_of(source)
+        report.options = shown_arguments(given, self._redact)
+        report.parameters = shown_arguments(self.options.parameters or {}, self._redact)
+        for result, check, identity in zip(report.checks, self.checks, self.identities, strict=True):
+            result.fingerprint = identity.fingerprint
+            if result.violations and result.sql is None:
+                arguments = {name: value for name, value in check if name in check.model_fields_set}
+                result.definition = shown_arguments({"rule": check.rule, **arguments}, self._redact)
 
 
 def _measure(run: Run, trials: Sequence[Trial]) -> None:

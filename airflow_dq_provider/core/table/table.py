@@ -15,6 +15,7 @@ from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, TIME_KINDS, Colum
 from airflow_dq_provider.core.sql.conditions import all_of
 from airflow_dq_provider.core.table.casts import cast_column, text_as_number
 from airflow_dq_provider.core.table.measures import Aggregate, Count, Query
+from airflow_dq_provider.core.table.past import Past
 from airflow_dq_provider.core.table.scan import Scan, mentions
 from airflow_dq_provider.core.table.values import Booleans, Cell, Numbers, Texts, Times, Values
 
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 
 class Table:
     """Each check gets its own view, in which counts and statements keep to the check's filter."""
+
+    past: Past
+    """The earlier results of the check whose view this is."""
 
     def __init__(self, run: Run, relation: Relation) -> None:
         self.run = run

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from airflow_dq_provider.core import evaluate
+from airflow_dq_provider.core import Report, evaluate
 from airflow_dq_provider.core.results.html.render import render_page
 from airflow_dq_provider.core.results.text_report import format_summary
 
@@ -19,7 +19,7 @@ def stored(request):
 def test_the_view_and_the_log_show_it(stored):
     messages = [check["shape_anomaly"]["message"] for check in stored["checks"] if check["shape_anomaly"]]
     assert messages
-    for shown in (unescape(render_page(stored)), format_summary(stored)):
+    for shown in (unescape(render_page(stored)), format_summary(Report.from_dict(stored))):
         assert all(message in shown for message in messages)
 
 

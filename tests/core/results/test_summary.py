@@ -193,7 +193,7 @@ def test_the_baseline_is_the_median_of_earlier_good_runs(sqlite):
 def test_the_log_table_keeps_data_on_its_own_line(sqlite):
     table = sqlite.table({"ts": "text"}, ["soon\n\x1b[31m::group::"])
     report = sqlite.evaluate(table, [AfterDateTime(field="ts", cutoff="2025-01-01")], key_columns=[])
-    lines = format_summary(report.to_dict()).splitlines()
+    lines = format_summary(report).splitlines()
     assert lines[1:3] == [
         "  status  check             rows  violations",
         "  failed  afterDateTime:ts  1     1",

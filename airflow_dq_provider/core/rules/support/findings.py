@@ -49,6 +49,12 @@ class Finding:
     violations: int | None = None
     observed: object = None
     baseline: object = None
+    expected: dict[str, Any] | None = None
+    """The ``min`` and ``max`` of what may be observed."""
+    unjudged: bool = False
+    """The check holds only because it has too little past to compare with."""
+    allows_no_rows: bool = False
+    """The rule has judged for itself whether a window may be empty."""
     note: str | None = None
     groups: dict[str, Any] | None = None
     test: RowTest | None = None

@@ -1,0 +1,165 @@
+"""The one door to earlier runs. Behind it are the results store, or summaries from XCom or the caller."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache, cached_property, partial
+from typing import Protocol
+
+from airflow_dq_provider.core.checks.identity import Identity, KnownCheck, choose_names, recognise
+from airflow_dq_provider.core.results.report import CheckResult, Report
+from airflow_dq_provider.core.table.past import Point
+
+__all__ = ["CheckPast", "EarlierRun", "KnownCheck", "Mute", "Past", "SummaryPast"]
+
+TimeFilter = Callable[[datetime], bool]
+
+# A check that this many earlier runs in a row lack is new, and no reason to read all the rest.
+_ABSENCES_OF_A_NEW_CHECK = 20
+
+
+@dataclass(frozen=True)
+class Mute:
+    until: datetime
+    reason: str
+
+
+class Past(Protocol):
+    """The other runs of one series. Checks are asked for by name."""
+
+    def known_checks(self) -> Sequence[KnownCheck]:
+        """The checks of the latest run that reached a verdict."""
+
+    def points(
+        self, name: str, before: datetime, since: datetime | None = None, wanted: TimeFilter | None = None
+    ) -> Iterable[Point]:
+        """The check's results in the runs from ``since`` up to ``before``, newest first, read on demand."""
+
+    def times(self, before: datetime) -> Iterable[datetime]:
+        """The times of the runs up to ``before``, newest first, read on demand."""
+
+    def accepted_since(self, name: str) -> datetime | None:
+        """The time of the first run at the level that a person last accepted."""
+
+    def mutes(self) -> Mapping[str, Mute]:
+        """Those that are in force."""
+
+
+@dataclass(frozen=True)
+class CheckPast:
+    """As much of the past as one check's rule sees."""
+
+    past: Past
+    name: str
+    time: datetime
+
+    @property
+    def accepted_since(self) -> datetime | None:
+        return self.past.accepted_since(self.name)
+
+    def times(self) -> Iterable[datetime]:
+        return self.past.times(self.time)
+
+    def points(self, since: datetime | None = None, wanted: TimeFilter | None = None) -> Iterable[Point]:
+        return self.past.points(self.name, self.time, since, wanted)
+
+
+@dataclass(frozen=True)
+class EarlierRun:
+    """A run whose summary is read only if it is needed."""
+
+    time: datetime
+    read: Callable[[], Report | None]
+    is_earlier: bool = False
+    """A scheduler has said so, whatever the times say."""
+
+    def precedes(self, time: datetime) -> bool:
+        return self.is_earlier or self.time < time
+
+
+class SummaryPast:
+    """A past that is made of summaries. Nobody can act on those, so it has no mutes and no accepted levels.
+
+    :param identities: today's checks, under whose names the earlier results are given.
+    """
+
+    def __init__(self, runs: Iterable[EarlierRun], identities: Sequence[Identity]) -> None:
+        self._runs = sorted(runs, key=lambda run: run.time, reverse=True)
+        self._identities = identities
+        self._results = cache(self._read_results)
+
+    @classmethod
+    def of(cls, summaries: Iterable[object], identities: Sequence[Identity]) -> "SummaryPast":
+        reports = [each if isinstance(each, Report) else Report.from_dict(each) for each in summaries]
+        runs = [EarlierRun(each.time, partial(_itself, each), each.run is not None) for each in reports]
+        return cls(runs, identities)
+
+    def known_checks(self) -> Sequence[KnownCheck]:
+        return self._known
+
+    def points(
+        self, name: str, before: datetime, since: datetime | None = None, wanted: TimeFilter | None = None
+    ) -> Iterator[Point]:
+        absences = 0
+        for run in self._runs:
+            if (since and run.time < since) or absences == _ABSENCES_OF_A_NEW_CHECK:
+                return
+            if not run.precedes(before) or (wanted and not wanted(run.time)):
+                continue
+            results = self._results(run)
+            if result := results.get(name):
+                absences = 0
+                figures = result.groups.get("figures", ()) if result.groups else ()
+                yield Point(run.time, result.status, result.observed, result.baseline, figures)
+            elif results:
+                absences += 1
+
+    def times(self, before: datetime) -> Iterator[datetime]:
+        return (run.time for run in self._runs if run.precedes(before))
+
+    def accepted_since(self, name: str) -> None:
+        return None
+
+    def mutes(self) -> Mapping[str, Mute]:
+        return {}
+
+    @cached_property
+    def _known(self) -> Sequence[KnownCheck]:
+        reports = (run.read() for run in self._runs)
+        return next((_known_checks(each.checks) for each in reports if each is not None and each.checks), ())
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return choose_names(self._identities, self._known)
+
+    def _read_results(self, run: EarlierRun) -> dict[str, CheckResult]:
+        report = run.read()
+        results = [] if report is None else under_todays_names(report.checks, self._identities, self._names)
+        return {result.name: replace(result, record_anomalies=[]) for result in results}
+
+
+def under_todays_names(
+    results: Sequence[CheckResult], identities: Sequence[Identity], names: Sequence[str]
+) -> list[CheckResult]:
+    """An earlier run's results, where that run had other names for some of today's checks."""
+    today = dict(zip(names, identities, strict=True))
+    then = {result.name for result in results}
+    absent = [name for name in names if name not in then]
+    strangers = _known_checks([result for result in results if result.name not in today])
+    found = recognise([today[name] for name in absent], strangers)
+    new_names = {old: absent[index] for index, old in found.items()}
+    renamed = [replace(result, name=new_names.get(result.name, result.name)) for result in results]
+    return [
+        replace(result, fingerprint=today[result.name].fingerprint) if result.name in today else result
+        for result in renamed
+    ]
+
+
+def _known_checks(results: Sequence[CheckResult]) -> list[KnownCheck]:
+    return [
+        KnownCheck(each.name, each.fingerprint, each.filter, each.baseline is not None) for each in results
+    ]
+
+
+def _itself(report: Report) -> Report:
+    return report

@@ -1,0 +1,42 @@
+"""Which runs share a past."""
+
+import json
+import re
+from collections.abc import Mapping
+from hashlib import sha256
+from os import PathLike
+from pathlib import Path
+
+# A day, perhaps with a time, as a path, a table's name or a filter may spell it.
+_DAY = re.compile(
+    r"(?<!\d)(?:19|20)\d\d(?:[-/_]|/month=)?(?:0[1-9]|1[0-2])(?:[-/_]|/day=)?(?:0[1-9]|[12]\d|3[01])"
+    r"(?:[T _]\d\d:?\d\d(?::?\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?|/hour=\d\d)?(?!\d)"
+)
+
+
+def series_of(place: str, choices: Mapping[str, object]) -> str:
+    """The key of a series: where it runs, and a digest of the arguments that choose its rows.
+
+    Dates are left out of both, so that today's file follows yesterday's.
+    """
+    given = {name: value for name, value in choices.items() if value is not None}
+    if not given:
+        return undated(place)
+    text = undated(json.dumps(given, sort_keys=True, default=str))
+    return f"{undated(place)}#{sha256(text.encode()).hexdigest()[:16]}"
+
+
+def undated(text: str) -> str:
+    return _DAY.sub("<date>", text)
+
+
+def address_of(source: object) -> str | None:
+    """Where a source is, without credentials. A data frame or a bare connection is nowhere."""
+    source = getattr(source, "url", source)
+    if not (isinstance(source, str | PathLike) or hasattr(source, "drivername") or hasattr(source, "fs")):
+        return None
+    scheme, is_url, rest = str(source).partition("://")
+    if not is_url:
+        # Text such as `host=db password=...` is no path, though the caller may have meant it as a source.
+        return None if re.search(r"[\s;]\w+=|^\w+=[^/]*$", scheme) else str(Path(scheme).absolute())
+    return f"{scheme.partition('+')[0]}://{re.split('[?;]', rest.rpartition('@')[2])[0]}"
