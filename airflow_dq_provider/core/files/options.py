@@ -10,7 +10,7 @@ from airflow_dq_provider.core.basics.time_formats import TimeFormat
 from airflow_dq_provider.core.config.arguments import AS_LIST, Arguments, Name, Names, plain_text, read_by
 from airflow_dq_provider.core.errors import ConfigurationError
 
-Format = Literal["csv", "json", "xlsx", "parquet"]
+Format = Literal["csv", "json", "xlsx", "parquet", "delta", "iceberg"]
 TypeName = Literal["text", "number", "integer", "float", "boolean", "date", "timestamp"]
 
 
@@ -44,6 +44,9 @@ class FileOptions(Arguments):
     day_first: bool | None = None
     date_format: Annotated[str | Mapping[str, str], read_by(_read_date_formats, json=str)] | None = None
     types: Mapping[Name, TypeName] | None = None
+    version: Annotated[int, Field(ge=0)] | None = None
+    branch: Name | None = None
+    catalog: Annotated[Mapping[str, str] | None, Field(repr=False)] = None
 
     @classmethod
     def label(cls) -> str:
@@ -52,12 +55,14 @@ class FileOptions(Arguments):
     def verify(self) -> None:
         if self.delimiter is not None and self.delimiter in (self.quote, self.escape):
             raise ValueError("the delimiter cannot be the quote or the escape too")
+        if self.version is not None and self.branch is not None:
+            raise ValueError("give version or branch, not both")
 
     def keep_to(self, format: str) -> None:
         """Refuse an option that would be ignored."""
         typing = {"null_values", "decimal", "day_first", "date_format", "types"}
         useful = {
-            "csv": set(type(self).model_fields) - {"sheet"},
+            "csv": set(type(self).model_fields) - {"sheet", "version", "branch", "catalog"},
             "xlsx": typing | {"sheet", "skip_rows", "columns"},
             "json": typing | {"encoding"},
         }.get(format, set())
