@@ -1,0 +1,84 @@
+"""The past of one series, read from the store."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+
+from airflow_dq_provider.core.basics.times import to_micros
+from airflow_dq_provider.core.results.past import KnownCheck, Mute
+from airflow_dq_provider.core.results.store.database import Database
+from airflow_dq_provider.core.results.store.rows import digest, exact_figures
+from airflow_dq_provider.core.results.store.tables import checks, results, runs, series
+from airflow_dq_provider.core.table.past import Point
+
+# Drift mostly stops within the first page. Learned limits read on, in pages that grow.
+_FIRST_PAGE, _LARGEST_PAGE = 8, 512
+
+
+class StoredPast:
+    def __init__(self, database: Database, series_id: str) -> None:
+        self._database = database
+        self._series_id = series_id
+
+    def known_checks(self) -> list[KnownCheck]:
+        rows = self._read(
+            sa.select(results.c.check_name, results.c.fingerprint)
+            .where(series.c.series_id == self._series_id, results.c.run_key == series.c.judged_run_key)
+            .order_by(results.c.check_number)
+        )
+        return [KnownCheck(*row) for row in rows]
+
+    def times(self, before: datetime) -> Iterator[datetime]:
+        query = sa.select(runs.c.run_order, runs.c.run_time).where(runs.c.series_id == self._series_id)
+        for page in self._pages(query, runs.c.run_order, before):
+            yield from (row.run_time for row in page)
+
+    def points(
+        self,
+        name: str,
+        before: datetime,
+        since: datetime | None = None,
+        wanted: Callable[[datetime], bool] | None = None,
+    ) -> Iterator[Point]:
+        of_check = results.c.check_id == digest(self._series_id, name)
+        query = sa.select(
+            results.c.run_order, results.c.run_time, results.c.status, results.c.exact, results.c.groups_total
+        ).where(of_check)
+        if since:
+            query = query.where(results.c.run_order >= to_micros(since))
+        for page in self._pages(query, results.c.run_order, before):
+            rows = [row for row in page if wanted is None or wanted(row.run_time)]
+            figures = self._group_figures(of_check, [row.run_order for row in rows if row.groups_total])
+            for row in rows:
+                groups = figures.get(row.run_order) or ()
+                yield Point(row.run_time, row.status, **exact_figures(row._mapping), figures=groups)
+
+    def accepted_since(self, name: str) -> datetime | None:
+        check_id = digest(self._series_id, name)
+        rows = self._read(sa.select(checks.c.accepted_since).where(checks.c.check_id == check_id))
+        return rows[0].accepted_since if rows else None
+
+    def mutes(self) -> dict[str, Mute]:
+        in_force = checks.c.muted_until > datetime.now(UTC)
+        rows = self._read(checks.select().where(checks.c.series_id == self._series_id, in_force))
+        return {row.check_name: Mute(row.muted_until, row.mute_reason) for row in rows}
+
+    def _group_figures(self, of_check: Any, orders: list[int]) -> dict[int, Any]:
+        """These are large, so they are read for the wanted runs only."""
+        query = sa.select(results.c.run_order, results.c.group_figures)
+        return dict(self._read(query.where(of_check, results.c.run_order.in_(orders)))) if orders else {}
+
+    def _pages(self, query: Any, order: Any, before: datetime) -> Iterator[list[Any]]:
+        end, size = to_micros(before), _FIRST_PAGE
+        while True:
+            page = self._read(query.where(order < end).order_by(order.desc()).limit(size))
+            yield page
+            if len(page) < size:
+                return
+            end, size = page[-1].run_order, min(size * 8, _LARGEST_PAGE)
+
+    def _read(self, query: Any) -> list[Any]:
+        with self._database.reading() as connection:
+            return list(connection.execute(query))
