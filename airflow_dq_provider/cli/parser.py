@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from airflow_dq_provider import __version__
 from airflow_dq_provider.cli.exits import ERROR, complain
+from airflow_dq_provider.cli.store_parser import add_incident_commands, add_results_commands, add_store
 
 SOURCE_VARIABLE = "DQCHECK_SOURCE"
 
@@ -24,6 +25,7 @@ def build_parser() -> ArgumentParser:
         epilog="The exit code is 0 for a pass, 1 for a Shape Anomaly and 2 for an error.",
     )
     parser.add_argument("--version", action="version", version=f"dqcheck {__version__}")
+    add_store(parser, is_outermost=True)
     parser.set_defaults(modules=[])
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -33,10 +35,12 @@ def build_parser() -> ArgumentParser:
             add_group(each)
         return each
 
-    command("run", "run the checks in a YAML file", _add_checks, _add_imports, _add_source, _add_results)
+    command("run", "run the checks in a YAML file", _add_checks, _add_imports, _add_source, _add_past, _add_output)
     command("explain", "print the SQL that would run", _add_checks, _add_imports, _add_source)
     command("suggest", "profile a table and write checks to start from", _add_source, _add_suggestions)
     command("schema", "print the JSON Schema of check files, for editors", _add_imports)
+    command("incidents", "list incidents, or act on one", add_store, add_incident_commands)
+    command("results", "remove old runs from the results store", add_store, add_results_commands)
     return parser
 
 
@@ -82,7 +86,8 @@ def _add_source(parser: ArgumentParser) -> None:
     rows.add_argument("--now", metavar="TIME", help="an ISO 8601 time (default: the database's clock)")
 
 
-def _add_results(parser: ArgumentParser) -> None:
+def _add_past(parser: ArgumentParser) -> None:
+    add_store(parser)
     parser.add_argument(
         "--history",
         action="extend",
@@ -91,7 +96,10 @@ def _add_results(parser: ArgumentParser) -> None:
         metavar="FILE",
         help="what earlier runs printed with --json, for checks on change",
     )
-    results = parser.add_argument_group("results")
+
+
+def _add_output(parser: ArgumentParser) -> None:
+    results = parser.add_argument_group("output")
     results.add_argument("--json", action="store_true", help="print the summary as JSON, not as tables")
     results.add_argument("--html", metavar="FILE", help="also write the Source Records page")
     results.add_argument("--anomalies-path", metavar="FILE", help="also write every offending row")

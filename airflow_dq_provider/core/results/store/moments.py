@@ -7,6 +7,7 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.times import read_duration, read_instant
+from airflow_dq_provider.core.config.arguments import attempt
 
 
 def time_from_now(value: object, now: datetime, *, direction: Literal[1, -1]) -> datetime:
@@ -16,3 +17,7 @@ def time_from_now(value: object, now: datetime, *, direction: Literal[1, -1]) ->
     with suppress(ValueError, OverflowError):
         return now + direction * read_duration(value)
     raise ValueError(f"{brief(value)} is not a time such as '2025-12-01T06:00Z' or a duration such as '3d'")
+
+
+def is_duration(value: object) -> bool:
+    return attempt(read_duration, value) is not None

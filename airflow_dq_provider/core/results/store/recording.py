@@ -56,7 +56,9 @@ def lock_series(connection: Connection, series_id: str) -> Any:
 
 def missing(connection: Connection, series_id: str, tries: Mapping[str, tuple[datetime, int | None]]) -> list[str]:
     state = connection.execute(series.select().where(series.c.series_id == series_id)).first()
-    rows = connection.execute(sa.select(runs.c.run_key, runs.c.try_number).where(runs.c.series_id == series_id))
+    first = min((to_micros(time) for time, _ in tries.values()), default=0)
+    since_first = (runs.c.series_id == series_id, runs.c.run_order >= first)
+    rows = connection.execute(sa.select(runs.c.run_key, runs.c.try_number).where(*since_first))
     stored = {row.run_key: row for row in rows}
     return [
         run_id

@@ -13,7 +13,7 @@ from airflow_dq_provider.core.results.report import Report
 from airflow_dq_provider.core.results.store import alerts, pruning, queries, recording, tables
 from airflow_dq_provider.core.results.store.acting import Acting
 from airflow_dq_provider.core.results.store.database import Database
-from airflow_dq_provider.core.results.store.moments import time_from_now
+from airflow_dq_provider.core.results.store.moments import is_duration, time_from_now
 from airflow_dq_provider.core.results.store.past import StoredPast
 from airflow_dq_provider.core.results.store.queries import chosen_series
 from airflow_dq_provider.core.results.store.rows import digest
@@ -98,6 +98,8 @@ class ResultsStore:
             raise ConfigurationError(f"Could not tell what to prune: {error}") from None
         if cutoff > now:
             raise ConfigurationError(f"Only the past can be pruned, and {before} is in the future")
+        if cutoff > now - timedelta(days=1) and is_duration(before):
+            raise ConfigurationError(f"{before} is less than a day ('m' is minutes). Give days, such as 90d")
         return pruning.prune(self._database, cutoff)
 
     def forget(self, series_id: str) -> None:
