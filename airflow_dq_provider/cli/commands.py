@@ -16,7 +16,14 @@ from airflow_dq_provider.core.errors import ConfigurationError, DataQualityError
 
 
 def dispatch(arguments: Namespace) -> int:
-    command = {"run": _run, "explain": _explain, "suggest": _suggest, "schema": _schema}[arguments.command]
+    command = {
+        "run": _run,
+        "explain": _explain,
+        "suggest": _suggest,
+        "schema": _schema,
+        "incidents": _incidents,
+        "results": _results,
+    }[arguments.command]
     output = sys.stdout
     if isinstance(output, io.TextIOWrapper):
         output.reconfigure(errors="backslashreplace")
@@ -38,17 +45,20 @@ def dispatch(arguments: Namespace) -> int:
 
 
 def _run(arguments: Namespace, output: TextIO) -> int:
-    checks, options, history = (
-        read_checks(arguments),
-        read_options(arguments),
-        read_history(arguments.history),
-    )
+    written, checks = read_checks(arguments)
+    options, history = read_options(arguments), read_history(arguments.history)
     _verify_destination("--html", arguments.html, arguments)
     _verify_destination("--anomalies-path", arguments.anomalies_path, arguments)
     source = read_source(arguments)
     report = watched(
         lambda cancellation, progress: evaluate(
-            source, checks, history=history, cancellation=cancellation, progress=progress, **options
+            source,
+            checks,
+            as_written=written,
+            history=history,
+            cancellation=cancellation,
+            progress=progress,
+            **options,
         )
     )
     if arguments.json:
@@ -56,14 +66,15 @@ def _run(arguments: Namespace, output: TextIO) -> int:
     else:
         from airflow_dq_provider.cli.terminal import print_summary
 
-        print_summary(report.to_dict(), arguments.rows, output)
+        print_summary(report, arguments.rows, output)
     if arguments.html:
         _write(Path(arguments.html), report.to_html())
     return {"failed": ANOMALY, "error": ERROR}.get(report.status, PASSED)
 
 
 def _explain(arguments: Namespace, output: TextIO) -> int:
-    statements = explain(read_source(arguments), read_checks(arguments), **read_options(arguments))
+    _, checks = read_checks(arguments)
+    statements = explain(read_source(arguments), checks, **read_options(arguments))
     if not statements:
         print("-- These checks need no more than the list of the table's columns.", file=output)
     for number, statement in enumerate(statements, 1):
@@ -102,10 +113,26 @@ def _schema(arguments: Namespace, output: TextIO) -> int:
     return PASSED
 
 
+def _incidents(arguments: Namespace, output: TextIO) -> int:
+    from airflow_dq_provider.cli.store_commands import incidents
+
+    return incidents(arguments, output)
+
+
+def _results(arguments: Namespace, output: TextIO) -> int:
+    from airflow_dq_provider.cli.store_commands import results
+
+    return results(arguments, output)
+
+
 def _verify_destination(flag: str, path: str | None, arguments: Namespace) -> None:
     inputs = filter(None, (arguments.source, getattr(arguments, "checks", None)))
     if path and Path(path).resolve() in {Path(each).resolve() for each in inputs}:
         raise ConfigurationError(f"{flag} would overwrite {path}, which this command reads")
+    if path and arguments.results:
+        from airflow_dq_provider.core.results.store import ResultsStore
+
+        ResultsStore(arguments.results).refuse_as_output(flag, path)
 
 
 def _write(path: Path, text: str) -> None:

@@ -58,7 +58,9 @@ def print_incident(incident: Incident, file: TextIO) -> None:
                 console.print(plain(f"{label}: {fact}"), soft_wrap=True)
         if failures:
             console.line()
-            console.print(_used_columns(["Failed, and not rerun", "Run", "Window from", "Window to"], failures))
+            console.print(
+                _used_columns(["Failed, and not rerun", "Run", "Window from", "Window to"], failures)
+            )
         if actions:
             console.line()
             console.print(_used_columns(["When", "Who", "Action", "To", "Why"], actions))
@@ -66,7 +68,9 @@ def print_incident(incident: Incident, file: TextIO) -> None:
 
 def _used_columns(titles: Sequence[str], rows: Sequence[Sequence[Text | str | None]]) -> Table:
     used = [index for index in range(len(titles)) if any(row[index] for row in rows)]
-    return table_of([titles[index] for index in used], [[_cell(row[index]) for index in used] for row in rows])
+    return table_of(
+        [titles[index] for index in used], [[_cell(row[index]) for index in used] for row in rows]
+    )
 
 
 def _cell(value: Text | str | None) -> Text:

@@ -5,7 +5,6 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,9 @@ from airflow_dq_provider.core.checks.files import read_check_file
 from airflow_dq_provider.core.checks.plain_yaml import Document, YamlError, read_word
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.results.report import Report, SummaryError
 
+Checks = list[dict[str, Any]]
 Pairs = Iterable[tuple[str, str]]
 
 
@@ -30,9 +31,10 @@ def import_rules(modules: Sequence[str]) -> None:
             raise ConfigurationError(f"--import {module}: {error}") from None
 
 
-def read_checks(arguments: Namespace) -> list[dict[str, Any]]:
-    variables = _once_each(arguments.variables or ())
-    return fill_templates(arguments.checks, read_check_file(arguments.checks), variables)
+def read_checks(arguments: Namespace) -> tuple[Checks, Checks]:
+    """As they are written, and with their templates filled."""
+    written = read_check_file(arguments.checks)
+    return written, fill_templates(arguments.checks, written, _once_each(arguments.variables or ()))
 
 
 def read_source(arguments: Namespace) -> object:
@@ -61,21 +63,18 @@ def read_options(arguments: Namespace) -> dict[str, Any]:
     return options
 
 
-def read_history(paths: Sequence[str]) -> list[dict[str, Any]]:
+def read_history(paths: Sequence[str]) -> list[Report]:
     return [_read_summary(Path(path)) for path in dict.fromkeys(paths)]
 
 
-def _read_summary(path: Path) -> dict[str, Any]:
+def _read_summary(path: Path) -> Report:
     try:
-        summary: dict[str, Any] = json.loads(path.read_bytes())
-        times = [summary["evaluated_at"], *([summary["run"]["time"]] if "run" in summary else [])]
-        if all(datetime.fromisoformat(time).tzinfo for time in times) and all(
-            check.keys() >= {"name", "status", "observed"} for check in summary["checks"]
-        ):
-            return summary
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        pass
-    raise ConfigurationError(f"--history: {path} is not a summary as 'dqcheck run --json' prints it")
+        return Report.from_dict(json.loads(path.read_bytes()))
+    except (ValueError, RecursionError) as error:
+        problem = f"--history: {path} is not a summary as 'dqcheck run --json' prints it"
+        raise ConfigurationError(
+            f"{problem}. {error}" if isinstance(error, SummaryError) else problem
+        ) from None
 
 
 def _once_each(pairs: Pairs) -> dict[str, str]:

@@ -35,7 +35,9 @@ def build_parser() -> ArgumentParser:
             add_group(each)
         return each
 
-    command("run", "run the checks in a YAML file", _add_checks, _add_imports, _add_source, _add_past, _add_output)
+    command(
+        "run", "run the checks in a YAML file", _add_checks, _add_imports, _add_source, _add_past, _add_output
+    )
     command("explain", "print the SQL that would run", _add_checks, _add_imports, _add_source)
     command("suggest", "profile a table and write checks to start from", _add_source, _add_suggestions)
     command("schema", "print the JSON Schema of check files, for editors", _add_imports)

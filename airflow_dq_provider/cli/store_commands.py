@@ -34,7 +34,10 @@ def results(arguments: Namespace, output: TextIO) -> int:
     with _existing_store(arguments) as store:
         if arguments.action == "prune":
             pruned = store.prune(arguments.older_than)
-            print(f"Removed {_counted(pruned.runs, 'run')} and {_counted(pruned.incidents, 'incident')}", file=output)
+            print(
+                f"Removed {_counted(pruned.runs, 'run')} and {_counted(pruned.incidents, 'incident')}",
+                file=output,
+            )
         else:
             print(f"Forgot {_forget(store, arguments):,} series of runs", file=output)
     return PASSED
@@ -78,7 +81,9 @@ def _forget(store: ResultsStore, arguments: Namespace) -> int:
         if series.dag_id == arguments.dag_id and arguments.task_id in (None, series.task_id)
     ]
     if not gone:
-        raise ConfigurationError("The results store has no such runs. For those of Airflow's tasks, give --dag")
+        raise ConfigurationError(
+            "The results store has no such runs. For those of Airflow's tasks, give --dag"
+        )
     for series in gone:
         store.forget(series.id)
     return len(gone)

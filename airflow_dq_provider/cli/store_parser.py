@@ -26,7 +26,9 @@ def add_incident_commands(parser: ArgumentParser) -> None:
     _by_person(actions, "acknowledge", "say that you have seen it")
     _by_person(actions, "assign", "hand it to someone").add_argument("to", metavar="ASSIGNEE")
     mute = _by_person(actions, "mute", "make its check warn and send nothing, for a time", needs_reason=True)
-    mute.add_argument("--until", required=True, metavar="TIME", help="an ISO 8601 time, or a duration such as 3d")
+    mute.add_argument(
+        "--until", required=True, metavar="TIME", help="an ISO 8601 time, or a duration such as 3d"
+    )
     _by_person(actions, "unmute", "end a mute early")
     _by_person(actions, "accept", "accept the new level as the check's baseline", needs_reason=True)
 
@@ -66,7 +68,12 @@ def _by_person(actions: Any, name: str, summary: str, *, needs_reason: bool = Fa
 def _add_listing(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true", default=SUPPRESS, help="resolved incidents too")
     parser.add_argument(
-        "--dag", dest="dag_ids", action="append", default=SUPPRESS, metavar="ID", help="only those of this DAG"
+        "--dag",
+        dest="dag_ids",
+        action="append",
+        default=SUPPRESS,
+        metavar="ID",
+        help="only those of this DAG",
     )
     _add_json(parser)
 

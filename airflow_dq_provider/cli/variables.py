@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from airflow_dq_provider.core.basics.templates import is_deferred
-from airflow_dq_provider.core.checks.building import build_check, check_names
+from airflow_dq_provider.core.checks.building import build_check
 from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.errors import ConfigurationError
 
@@ -18,14 +18,10 @@ _EXPRESSION = re.compile(r"\{\{-?\s*(.*?)\s*-?\}\}", re.DOTALL)
 def fill_templates(
     path: str, checks: list[dict[str, Any]], variables: Mapping[str, str]
 ) -> list[dict[str, Any]]:
-    """The checks as they would run, under the names that they have in a DAG."""
     if not is_deferred(checks):
         return checks
     filler = _Filler(variables)
-    filled = [
-        filler.fill({**check, "name": None}) | {"name": name}
-        for check, name in zip(checks, check_names(checks), strict=True)
-    ]
+    filled = [{**check, **filler.fill(_without_name(check))} for check in checks]
     if filler.unfilled:
         raise ConfigurationError(
             "\n  ".join([f"{path} has templates that cannot be filled:", *filler.unfilled])
@@ -37,6 +33,11 @@ def fill_templates(
         except ConfigurationError as error:
             raise ConfigurationError(f"{path}: check {number}, once filled in: {error}") from None
     return filled
+
+
+def _without_name(check: Mapping[str, Any]) -> dict[str, Any]:
+    """A name stays as it is written, here as in a DAG."""
+    return {key: value for key, value in check.items() if key != "name"}
 
 
 class _Filler:

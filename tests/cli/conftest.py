@@ -38,7 +38,7 @@ def write_checks(*checks):
 def shop(tmp_path, monkeypatch):
     """A current folder that holds shop.db."""
     monkeypatch.chdir(tmp_path)
-    for name in ("DQCHECK_SOURCE", "FORCE_COLOR", "NO_COLOR"):
+    for name in ("DQCHECK_SOURCE", "DQCHECK_RESULTS", "FORCE_COLOR", "NO_COLOR"):
         monkeypatch.delenv(name, raising=False)
     execute(ORDERS)
     return tmp_path

@@ -63,8 +63,18 @@ def test_the_schema_flags_mistakes(validator, check):
 
 
 def test_every_flag_is_documented_and_every_option_has_a_flag(dqcheck):
-    usage = "".join(dqcheck(command, "--help").out for command in ("run", "explain", "suggest", "schema"))
-    flags = set(re.findall(r"\[(--[a-z-]+)", usage)) | {"--output"}
+    commands = [
+        "run",
+        "explain",
+        "suggest",
+        "schema",
+        "incidents",
+        "incidents mute",
+        "results prune",
+        "results forget",
+    ]
+    usage = "".join(dqcheck(*command.split(), "--help").out for command in commands)
+    flags = set(re.findall(r"^  (?:-o FILE, |-o, )?(--[a-z-]+)", usage, re.MULTILINE))
     assert flags == set(re.findall(r"`(--[a-z-]+)", (DOCS / "command-line.md").read_text()))
     singular = {"parameters": "param", "computed_fields": "computed_field", "file_options": "file_option"}
     assert flags >= {f"--{singular.get(name, name).replace('_', '-')}" for name in Options.model_fields}

@@ -69,7 +69,9 @@ class Acting:
     def accept(self) -> None:
         incident = self._incident
         if not incident.is_open:
-            raise ConfigurationError(f"Incident {incident.id} is resolved, so there is no new level to accept")
+            raise ConfigurationError(
+                f"Incident {incident.id} is resolved, so there is no new level to accept"
+            )
         if not incident.can_accept:
             raise ConfigurationError(
                 f"{incident.check_name} does not compare with its past, so it has no baseline to move."
@@ -88,7 +90,9 @@ class Acting:
             raise ConfigurationError(f"Give a reason to {purpose}")
 
     def _update_incident(self, **values: Any) -> None:
-        self.connection.execute(incidents.update().where(incidents.c.incident_id == self._incident.id).values(values))
+        self.connection.execute(
+            incidents.update().where(incidents.c.incident_id == self._incident.id).values(values)
+        )
 
     def _update_check(self, **values: Any) -> None:
         incident = self._incident
@@ -96,7 +100,11 @@ class Acting:
         if self.connection.scalar(sa.select(checks.c.check_id).where(this_check)):
             self.connection.execute(checks.update().where(this_check).values(values))
         else:
-            names = {"check_id": incident.check, "series_id": incident.series, "check_name": incident.check_name}
+            names = {
+                "check_id": incident.check,
+                "series_id": incident.series,
+                "check_name": incident.check_name,
+            }
             self.connection.execute(checks.insert(), {**names, **values})
 
     def _keep(self, action: str, detail: str | None = None) -> None:

@@ -50,7 +50,9 @@ def _parse(text: str) -> URL:
         url = None
     # With a bare '@' in the password, part of it would be tried, and shown, as the host.
     if url is None or (url.host and "@" in text.partition("@")[2].partition("?")[0]) or "@" in f"{url.host}":
-        raise ConfigurationError("The results store is not a valid SQLAlchemy URL; is its password URL-encoded?")
+        raise ConfigurationError(
+            "The results store is not a valid SQLAlchemy URL; is its password URL-encoded?"
+        )
     return url.set(drivername="postgresql") if url.drivername == "postgres" else url
 
 

@@ -73,7 +73,9 @@ class Database:
 
     def _require_permission_to_create(self) -> None:
         if not self._may_create:
-            raise StoreError(f"There is no results store in {self.path or 'that database'}: no run has used it")
+            raise StoreError(
+                f"There is no results store in {self.path or 'that database'}: no run has used it"
+            )
 
     def _create_engine(self) -> Engine:
         try:
@@ -91,13 +93,17 @@ class Database:
         except (ImportError, sa.exc.NoSuchModuleError) as error:
             raise ConfigurationError(f"The driver for the results store is not installed: {error}") from None
         except (sa.exc.ArgumentError, TypeError, ValueError) as error:
-            raise ConfigurationError(f"The results store's URL has a bad option: {self._reason(error)}") from None
+            raise ConfigurationError(
+                f"The results store's URL has a bad option: {self._reason(error)}"
+            ) from None
 
     @contextmanager
     def _transaction(self, engine: Engine, *, writes: bool) -> Iterator[Connection]:
         with self._plain_errors(), self._connect(engine) as connection:
             if self._backend != "sqlite":
-                connection.execution_options(isolation_level="READ COMMITTED" if writes else "REPEATABLE READ")
+                connection.execution_options(
+                    isolation_level="READ COMMITTED" if writes else "REPEATABLE READ"
+                )
             with connection.begin():
                 if self._backend == "sqlite":
                     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
@@ -124,7 +130,11 @@ class Database:
 
 
 def _driver_arguments(driver: str) -> dict[str, Any]:
-    libpq = {"connect_timeout": CONNECT_SECONDS, "tcp_user_timeout": WAIT_SECONDS * 1000, "keepalives_idle": 30}
+    libpq = {
+        "connect_timeout": CONNECT_SECONDS,
+        "tcp_user_timeout": WAIT_SECONDS * 1000,
+        "keepalives_idle": 30,
+    }
     mysql = {"connect_timeout": CONNECT_SECONDS, "read_timeout": 2 * WAIT_SECONDS, "charset": "utf8mb4"}
     by_driver: dict[str, dict[str, Any]] = {
         "pysqlite": {"timeout": WAIT_SECONDS},

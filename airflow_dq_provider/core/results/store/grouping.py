@@ -72,8 +72,10 @@ def _cuts(check_id: str) -> list[tuple[Any, Any]]:
     return [(passes, results.c.run_order), (accepted, incidents.c.end_order)]
 
 
-def _gather(connection: Connection, check_id: str, start: Cut | None, end: Cut | None, settled: set[int]) -> None:
-    """Make one incident of the failures in a stretch. ``settled`` are those that later stretches have used."""
+def _gather(
+    connection: Connection, check_id: str, start: Cut | None, end: Cut | None, settled: set[int]
+) -> None:
+    """Make one incident of the failures in a stretch. Later stretches have used those in ``settled``."""
     inside = [failures.c.check_id == check_id]
     if start:
         inside.append(failures.c.run_order > start.order)
@@ -100,7 +102,9 @@ def _gather(connection: Connection, check_id: str, start: Cut | None, end: Cut |
     connection.execute(failures.update().where(*inside, elsewhere).values(incident_id=kept))
     for other in joined:
         _join(connection, other, into=kept)
-    last = connection.execute(failures.select().where(*inside, failures.c.run_order == parts[0].last_order)).one()
+    last = connection.execute(
+        failures.select().where(*inside, failures.c.run_order == parts[0].last_order)
+    ).one()
     _update(
         connection,
         kept,

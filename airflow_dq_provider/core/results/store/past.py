@@ -24,11 +24,14 @@ class StoredPast:
 
     def known_checks(self) -> list[KnownCheck]:
         rows = self._read(
-            sa.select(results.c.check_name, results.c.fingerprint)
+            sa.select(results.c.check_name, results.c.fingerprint, results.c.check_filter, results.c.baseline)
             .where(series.c.series_id == self._series_id, results.c.run_key == series.c.judged_run_key)
             .order_by(results.c.check_number)
         )
-        return [KnownCheck(*row) for row in rows]
+        return [
+            KnownCheck(name, fingerprint, filter, baseline is not None)
+            for name, fingerprint, filter, baseline in rows
+        ]
 
     def times(self, before: datetime) -> Iterator[datetime]:
         query = sa.select(runs.c.run_order, runs.c.run_time).where(runs.c.series_id == self._series_id)

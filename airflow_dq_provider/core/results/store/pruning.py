@@ -50,7 +50,7 @@ def forget(connection: Connection, series_id: str) -> None:
     connection.execute(actions.delete().where(actions.c.incident_id.in_(its_incidents)))
     for table in (runs, failures, incidents, checks, deliveries):
         connection.execute(table.delete().where(table.c.series_id == series_id))
-    emptied = dict.fromkeys(("source", "conn_id", "latest_run_key", "judged_run_key", "recent"))
+    emptied = dict.fromkeys(("source", "address", "conn_id", "latest_run_key", "judged_run_key", "recent"))
     connection.execute(series.update().where(series.c.series_id == series_id).values(emptied))
 
 
@@ -58,7 +58,9 @@ def _prune_batch(connection: Connection, series_id: str, before: datetime, prune
     """Whether there was anything to remove. Incidents go first, since passes are what keeps them apart."""
     state = lock_series(connection, series_id)
     ended = sa.select(incidents.c.incident_id).where(
-        incidents.c.series_id == series_id, incidents.c.resolved_at < before, incidents.c.merged_into.is_(None)
+        incidents.c.series_id == series_id,
+        incidents.c.resolved_at < before,
+        incidents.c.merged_into.is_(None),
     )
     if numbers := connection.scalars(ended.limit(_BATCH)).all():
         for table in (failures, actions, incidents):

@@ -23,6 +23,8 @@ from airflow_dq_provider.core.results.store.views import (
     from_row,
 )
 
+_PLACE = ("source", "address", "conn_id")
+
 
 def chosen_series(
     *,
@@ -32,7 +34,9 @@ def chosen_series(
 ) -> list[Any]:
     """Conditions on ``dq_series``. None chooses all, and an empty collection none."""
     wanted = {series.c.dag_id: dag_ids, series.c.series_id: series_ids}
-    conditions: list[Any] = [column.in_(list(values)) for column, values in wanted.items() if values is not None]
+    conditions: list[Any] = [
+        column.in_(list(values)) for column, values in wanted.items() if values is not None
+    ]
     return conditions if source is None else [*conditions, series.c.source == source]
 
 
@@ -54,7 +58,7 @@ def overview(connection: Connection, chosen: list[Any]) -> list[Series]:
     ):
         states[series_id].append(CheckState(*state))
     rows = connection.execute(
-        sa.select(runs, series.c.recent, series.c.source.label("place"), series.c.conn_id.label("login"))
+        sa.select(runs, series.c.recent, *(series.c[name].label(f"known_{name}") for name in _PLACE))
         .where(runs.c.run_key == series.c.latest_run_key, *chosen)
         .order_by(series.c.source, series.c.dag_id, series.c.task_id, series.c.series_id)
     )
@@ -63,10 +67,14 @@ def overview(connection: Connection, chosen: list[Any]) -> list[Series]:
             id=row.series_id,
             dag_id=row.dag_id,
             task_id=row.task_id,
-            source=row.place,
-            conn_id=row.login,
+            source=row.known_source,
+            address=row.known_address,
+            conn_id=row.known_conn_id,
             latest=Run.from_row(row._mapping, []),
-            recent=[Mark(run, index, datetime.fromisoformat(time), status) for run, index, time, status in row.recent],
+            recent=[
+                Mark(run, index, datetime.fromisoformat(time), status)
+                for run, index, time, status in row.recent
+            ],
             checks=states[row.series_id],
         )
         for row in rows
@@ -99,7 +107,9 @@ def one_run(connection: Connection, dag_id: str, run_id: str, task_id: str, map_
     return max(found, key=lambda run: run.recorded_at, default=None)
 
 
-def incidents(connection: Connection, conditions: list[Any], *, limit: int | None, details: bool) -> list[Incident]:
+def incidents(
+    connection: Connection, conditions: list[Any], *, limit: int | None, details: bool
+) -> list[Incident]:
     table = tables.incidents
     rows = connection.execute(
         sa.select(table, series.c.dag_id, series.c.task_id, runs.c.label, _mute_in_force())
@@ -146,7 +156,8 @@ def _runs(connection: Connection, condition: Any) -> list[Run]:
         .select_from(runs)
         .join(results, results.c.run_key == runs.c.run_key)
         .outerjoin(
-            failures, sa.and_(failures.c.check_id == results.c.check_id, failures.c.run_order == results.c.run_order)
+            failures,
+            sa.and_(failures.c.check_id == results.c.check_id, failures.c.run_order == results.c.run_order),
         )
         .where(condition)
         .order_by(results.c.check_number)
@@ -156,7 +167,9 @@ def _runs(connection: Connection, condition: Any) -> list[Run]:
     return [Run.from_row(row, of_run[row["run_key"]]) for row in rows]
 
 
-def _details(connection: Connection, ids: list[int]) -> tuple[dict[int, list[Failure]], dict[int, list[Action]]]:
+def _details(
+    connection: Connection, ids: list[int]
+) -> tuple[dict[int, list[Failure]], dict[int, list[Action]]]:
     listed, done, actions = defaultdict(list), defaultdict(list), tables.actions
     numbers = sa.bindparam("numbers", ids, sa.Integer, expanding=True, literal_execute=True)
     unmended = failures.select().where(failures.c.incident_id.in_(numbers), ~failures.c.passed_later)

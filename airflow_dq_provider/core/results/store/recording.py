@@ -36,13 +36,15 @@ def record(database: Database, report: Report, *, only_if_missing: bool) -> None
         else:
             connection.execute(runs.insert(), run)
         if new_results:
-            connection.execute(results.insert(), [{**row, "run_order": run["run_order"]} for row in new_results])
+            connection.execute(
+                results.insert(), [{**row, "run_order": run["run_order"]} for row in new_results]
+            )
         _update_incidents(connection, run, new_results)
         refresh_series(connection, run["series_id"])
 
 
 def add_series(database: Database, series_id: str) -> None:
-    """In a transaction of its own: on MySQL, the losers of the race for a key deadlock if they then lock it."""
+    """In a transaction of its own: on MySQL, those who lose the race for a key deadlock on locking it."""
     with database.reading() as connection:
         if connection.scalar(sa.select(series.c.series_id).where(series.c.series_id == series_id)):
             return
@@ -51,10 +53,14 @@ def add_series(database: Database, series_id: str) -> None:
 
 
 def lock_series(connection: Connection, series_id: str) -> Any:
-    return connection.execute(series.select().where(series.c.series_id == series_id).with_for_update()).first()
+    return connection.execute(
+        series.select().where(series.c.series_id == series_id).with_for_update()
+    ).first()
 
 
-def missing(connection: Connection, series_id: str, tries: Mapping[str, tuple[datetime, int | None]]) -> list[str]:
+def missing(
+    connection: Connection, series_id: str, tries: Mapping[str, tuple[datetime, int | None]]
+) -> list[str]:
     state = connection.execute(series.select().where(series.c.series_id == series_id)).first()
     first = min((to_micros(time) for time, _ in tries.values()), default=0)
     since_first = (runs.c.series_id == series_id, runs.c.run_order >= first)
@@ -86,10 +92,13 @@ def refresh_series(connection: Connection, series_id: str) -> None:
             dag_id=described.dag_id,
             task_id=described.task_id,
             source=described.source,
+            address=described.address,
             conn_id=described.conn_id,
             latest_run_key=recent[0].run_key,
             judged_run_key=judged.run_key if judged else None,
-            recent=[[run.run_id, run.map_index, run.run_time.isoformat(), run.status] for run in recent[::-1]],
+            recent=[
+                [run.run_id, run.map_index, run.run_time.isoformat(), run.status] for run in recent[::-1]
+            ],
         )
     )
     # A task runs all its checks each time. Outside Airflow, several check files may take turns on a source.
@@ -124,7 +133,9 @@ def _replace_run(connection: Connection, run: Row, new_results: Sequence[Row]) -
     connection.execute(outdated)
     others = connection.scalars(sa.select(results.c.status).where(results.c.run_key == run["run_key"])).all()
     status = max([run["status"], *others], key=STATUSES.index)
-    connection.execute(runs.update().where(runs.c.run_key == run["run_key"]).values({**run, "status": status}))
+    connection.execute(
+        runs.update().where(runs.c.run_key == run["run_key"]).values({**run, "status": status})
+    )
 
 
 def _withdraw(connection: Connection, run: Row) -> None:

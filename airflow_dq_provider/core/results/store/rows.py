@@ -10,7 +10,6 @@ from typing import Any
 from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.basics.times import to_micros
 from airflow_dq_provider.core.results.report import CheckResult, Report
-from airflow_dq_provider.core.results.series import series_of
 
 Row = Mapping[Any, Any]
 
@@ -31,6 +30,7 @@ def run_row(report: Report) -> dict[str, Any]:
         "run_time": report.time,
         **{name: getattr(report.run, name, None) for name in _AIRFLOW_FIELDS},
         "source": report.source or None,
+        "address": report.address,
         "engine": report.engine or None,
         "status": report.status,
         "error": report.error,
@@ -57,9 +57,11 @@ def exact_figures(row: Row) -> dict[str, Any]:
 
 
 def _keys(report: Report) -> tuple[str, str]:
-    series_id = digest(report.series or series_of(report))
-    if report.run:
-        return series_id, digest(series_id, report.run.run_id)
+    """Summaries of the first release name no series, and are told apart by their task or source."""
+    if run := report.run:
+        series_id = digest(report.series) if report.series else digest(run.dag_id, run.task_id, run.map_index)
+        return series_id, digest(series_id, run.run_id)
+    series_id = digest(report.series or report.source)
     window: Row = report.window or {}
     return series_id, digest(series_id, to_micros(report.time), window.get("start"))
 
@@ -73,6 +75,7 @@ def _columns(check: CheckResult) -> dict[str, Any]:
         "check_name": check.name,
         "rule": check.rule,
         "status": check.status,
+        "check_filter": check.filter,
         "severity": check.severity,
         "evaluated": check.evaluated,
         "violations": check.violations,

@@ -129,7 +129,9 @@ class ResultsStore:
         with self._database.reading() as connection:
             return queries.one_incident(connection, id, chosen_series(dag_ids=dag_ids))
 
-    def acknowledge(self, id: int, *, by: str, reason: str | None = None, at: datetime | None = None) -> Incident:
+    def acknowledge(
+        self, id: int, *, by: str, reason: str | None = None, at: datetime | None = None
+    ) -> Incident:
         return self._act(id, by, reason, at, Acting.acknowledge)
 
     def assign(
@@ -137,7 +139,9 @@ class ResultsStore:
     ) -> Incident:
         return self._act(id, by, reason, at, lambda acting: acting.assign(to))
 
-    def mute(self, id: int, until: When, *, by: str, reason: str | None, at: datetime | None = None) -> Incident:
+    def mute(
+        self, id: int, until: When, *, by: str, reason: str | None, at: datetime | None = None
+    ) -> Incident:
         """Until that time, or for that long, the incident's check reads ``warned`` and sends nothing."""
         return self._act(id, by, reason, at, lambda acting: acting.mute(until))
 

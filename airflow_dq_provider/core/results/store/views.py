@@ -66,6 +66,7 @@ class Run:
     evaluated_at: datetime | None
     recorded_at: datetime
     source: str | None
+    address: str | None
     conn_id: str | None
     engine: str | None
     status: str
@@ -114,6 +115,7 @@ class Series:
     dag_id: str | None
     task_id: str | None
     source: str | None
+    address: str | None
     conn_id: str | None
     latest: Run
     """Without its results."""

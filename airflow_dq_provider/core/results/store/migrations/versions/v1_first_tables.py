@@ -10,6 +10,13 @@ revision = "1"
 down_revision = None
 
 _ID, _WORD, _DOUBLE = sa.String(32), sa.String(16), sa.Float(53)
+# Compared without case, the DAG 'sales' would be shown to those who may read 'Sales'.
+_MYSQL_OPTIONS: dict[str, Any] = {
+    "mysql_collate": "utf8mb4_bin",
+    "mariadb_collate": "utf8mb4_bin",
+    "mysql_engine": "InnoDB",
+    "mariadb_engine": "InnoDB",
+}
 
 
 def upgrade() -> None:
@@ -35,9 +42,7 @@ def _tables(*, is_mysql: bool) -> list[sa.Table]:
             *indexes,
             # The number of an incident is in links, and must never be given to another.
             sqlite_autoincrement=columns[key[0]] is sa.Integer,
-            # Compared without case, the DAG 'sales' would be shown to those who may read 'Sales'.
-            **{f"{flavour}_collate": "utf8mb4_bin" for flavour in ("mysql", "mariadb")},
-            **{f"{flavour}_engine": "InnoDB" for flavour in ("mysql", "mariadb")},
+            **_MYSQL_OPTIONS,
         )
 
     table(
@@ -47,6 +52,7 @@ def _tables(*, is_mysql: bool) -> list[sa.Table]:
         dag_id=text,
         task_id=text,
         source=text,
+        address=text,
         conn_id=text,
         latest_run_key=_ID,
         judged_run_key=_ID,
@@ -68,6 +74,7 @@ def _tables(*, is_mysql: bool) -> list[sa.Table]:
         label=text,
         try_number=sa.Integer,
         source=text,
+        address=text,
         conn_id=text,
         engine=text,
         status=_WORD,
@@ -92,6 +99,7 @@ def _tables(*, is_mysql: bool) -> list[sa.Table]:
         check_name=text,
         rule=text,
         status=_WORD,
+        check_filter=text,
         severity=_WORD,
         evaluated=sa.BigInteger,
         violations=sa.BigInteger,
