@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from operator import methodcaller
-from pathlib import Path
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -15,78 +12,14 @@ from airflow.providers.common.compat.sdk import AirflowNotFoundException, BaseHo
 from airflow.sdk import ObjectStoragePath
 
 from airflow_dq_provider.core import Connector
-from airflow_dq_provider.core.errors import ConfigurationError, SourceNotFoundError
+from airflow_dq_provider.core.engines.descriptor import Engine, Hook
+from airflow_dq_provider.core.engines.registry import engines
+from airflow_dq_provider.core.errors import ConfigurationError
 
 if TYPE_CHECKING:
     from airflow.sdk import Connection
 
 
-def _connect(hook: Any) -> Any:
-    return hook.get_conn()
-
-
-def _connect_sqlite(hook: Any) -> Any:
-    _require_file(hook.get_uri().removeprefix("sqlite:///").partition("?")[0])  # Or SQLite would create it.
-    return hook.get_conn()
-
-
-def _connect_duckdb(hook: Any) -> Any:
-    if not (database := hook.get_database()).startswith("md:") and "://" not in database:
-        _require_file(database)
-    return hook.get_conn()
-
-
-def _connect_spark(hook: Any) -> Any:
-    from pyspark.sql import SparkSession
-
-    return SparkSession.builder.remote(hook.get_connection_url()).create()
-
-
-def _connect_bigquery(hook: Any) -> Any:
-    # The hook's own DB-API connection holds no client, which is what the engine works with.
-    return hook.get_client(project_id=hook.project_id, location=hook.location)
-
-
-def _require_file(path: str) -> None:
-    if not Path(path).is_file():
-        raise SourceNotFoundError(f"There is no database file at '{path}'.")
-
-
-@dataclass(frozen=True)
-class _ConnectionType:
-    dialect: str
-    extra: str
-    hook: str
-    connect: Callable[[Any], Any] = _connect
-    hook_params: Mapping[str, Any] = field(default_factory=dict)
-    close: str = "close"
-
-
-_BIGQUERY = _ConnectionType(
-    "bigquery",
-    "bigquery",
-    "google.cloud.hooks.bigquery:BigQueryHook",
-    _connect_bigquery,
-    {"use_legacy_sql": False},
-)
-_CONNECTION_TYPES = {
-    "sqlite": _ConnectionType("sqlite", "sqlite", "sqlite.hooks.sqlite:SqliteHook", _connect_sqlite),
-    "duckdb": _ConnectionType(
-        "duckdb", "duckdb", "duckdb.hooks.duckdb:DuckDBHook", _connect_duckdb, {"read_only": True}
-    ),
-    "postgres": _ConnectionType("postgresql", "postgres", "postgres.hooks.postgres:PostgresHook"),
-    "mysql": _ConnectionType("mysql", "mysql", "mysql.hooks.mysql:MySqlHook"),
-    "trino": _ConnectionType("trino", "trino", "trino.hooks.trino:TrinoHook"),
-    "spark_connect": _ConnectionType(
-        "spark", "spark", "apache.spark.hooks.spark_connect:SparkConnectHook", _connect_spark, close="stop"
-    ),
-    "snowflake": _ConnectionType("snowflake", "snowflake", "snowflake.hooks.snowflake:SnowflakeHook"),
-    "databricks": _ConnectionType(
-        "databricks", "databricks", "databricks.hooks.databricks_sql:DatabricksSqlHook"
-    ),
-    "gcpbigquery": _BIGQUERY,
-    "google_cloud_platform": _BIGQUERY,
-}
 _SECRET_EXTRA = re.compile("pass|secret|token|private_key|keyfile_dict", re.IGNORECASE)
 
 
@@ -95,24 +28,27 @@ def connector_for(conn_id: str, hook_params: Mapping[str, Any] | None = None) ->
     connection = _get_connection(conn_id)
     # Redshift also answers to a PostgreSQL connection, but not to PostgreSQL's SQL.
     conn_type = "redshift" if connection.extra_dejson.get("redshift") else connection.conn_type
-    if conn_type not in _CONNECTION_TYPES:
-        raise ConfigurationError(
-            f"The connection '{conn_id}' is of type '{conn_type}', whose SQL is not supported."
-            f" The supported types are {', '.join(_CONNECTION_TYPES)}."
-        )
-    kind = _CONNECTION_TYPES[conn_type]
+    engine, kind = _engine_for(conn_id, str(conn_type))
     try:
-        hook_class = resolve_name(f"airflow.providers.{kind.hook}")
+        hook_class = resolve_name(kind.path)
     except ImportError as error:
-        raise ConfigurationError(
-            f"The connection '{conn_id}' needs the '{kind.extra}' extra of airflow-dq-provider ({error})."
-        ) from None
+        lacking = f"the '{kind.extra}' extra of airflow-dq-provider" if kind.extra else kind.path
+        raise ConfigurationError(f"The connection '{conn_id}' needs {lacking} ({error}).") from None
     try:
-        hook = hook_class(**{**(hook_params or {}), **kind.hook_params, hook_class.conn_name_attr: conn_id})
+        hook = hook_class(**{**(hook_params or {}), **kind.params, hook_class.conn_name_attr: conn_id})
     except TypeError as error:
         raise ConfigurationError(f"hook_params does not suit {hook_class.__name__}: {error}.") from None
-    return Connector(
-        kind.dialect, lambda: kind.connect(hook), _secrets(connection), release=methodcaller(kind.close)
+    return Connector(engine.name, lambda: kind.connect(hook), _secrets(connection), release=kind.release)
+
+
+def _engine_for(conn_id: str, conn_type: str) -> tuple[Engine, Hook]:
+    for engine in engines():
+        if conn_type in engine.hooks:
+            return engine, engine.hooks[conn_type]
+    supported = ", ".join(name for engine in engines() for name in engine.hooks)
+    raise ConfigurationError(
+        f"The connection '{conn_id}' is of type '{conn_type}', whose SQL is not supported."
+        f" The supported types are {supported}."
     )
 
 

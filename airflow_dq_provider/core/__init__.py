@@ -3,8 +3,8 @@
 from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.checks.files import load_checks
 from airflow_dq_provider.core.checks.payloads import from_payload
+from airflow_dq_provider.core.engines.connector import Connector
 from airflow_dq_provider.core.results.report import Report
 from airflow_dq_provider.core.running.evaluation import evaluate, explain
-from airflow_dq_provider.core.running.sources import Connector
 
 __all__ = ["Cancellation", "Connector", "Report", "evaluate", "explain", "from_payload", "load_checks"]

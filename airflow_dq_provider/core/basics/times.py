@@ -1,8 +1,7 @@
-"""Reading and printing instants, dates and durations."""
+"""Reading and printing instants and dates."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
-from decimal import Decimal
 from reprlib import repr as brief
 from zoneinfo import ZoneInfo
 
@@ -21,11 +20,6 @@ ISO_NAIVE = f"{ISO_DATE}({ISO_TIME})?"
 ISO_AWARE = f"{ISO_DATE}{ISO_TIME}{ISO_OFFSET}"
 ISO_ANY = f"{ISO_DATE}({ISO_TIME}{ISO_OFFSET}?)?"
 is_iso = re.compile(ISO_ANY.replace("(", "(?:")).fullmatch
-
-_SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
-_AMOUNT = r"\d{1,12}(?:\.\d{1,6})?"
-_SHORT_DURATION = rf"(?:{_AMOUNT} ?[wdhms] ?)+"
-_ISO_DURATION = rf"P(?=.)(?:{_AMOUNT}[WD]){{0,2}}(?:T(?:{_AMOUNT}[HMS]){{1,3}})?"
 
 
 def read_moment(value: object) -> datetime | date:
@@ -65,33 +59,8 @@ def start_of_day(day: date, zone: ZoneInfo) -> datetime:
     return datetime.combine(day, time(), zone).astimezone(UTC)
 
 
-def read_duration(value: object) -> timedelta:
-    """A ``timedelta``, ISO 8601 (``PT2H``) or short text (``90m``). Only zero needs no unit."""
-    if isinstance(value, timedelta) and value >= timedelta():
-        return timedelta(seconds=value.total_seconds())
-    if value in (0, "0"):
-        return timedelta()
-    if isinstance(value, str) and re.fullmatch(f"{_SHORT_DURATION}|{_ISO_DURATION}", value.strip()):
-        parts = re.findall(rf"({_AMOUNT}) ?([wdhms])", value.lower())
-        seconds = sum(Decimal(amount) * _SECONDS[unit] for amount, unit in parts)
-        if seconds < timedelta.max.days * 86_400:
-            return int(seconds * 1_000_000) * MICROSECOND
-    raise ValueError(f"{brief(value)} is not a duration such as '90m', '2h', '1d' or 'PT2H'")
-
-
 def format_instant(instant: datetime) -> str:
     return instant.astimezone(UTC).isoformat().removesuffix("+00:00") + "Z"
-
-
-def format_duration(duration: timedelta) -> str:
-    rest, parts = abs(duration), []
-    for unit in "dhm":
-        count, rest = divmod(rest, timedelta(seconds=_SECONDS[unit]))
-        if count:
-            parts.append(f"{count}{unit}")
-    if rest or not parts:
-        parts.append(f"{rest.total_seconds():.6f}".rstrip("0").rstrip(".") + "s")
-    return " ".join(parts)
 
 
 def to_micros(instant: datetime) -> int:

@@ -18,7 +18,7 @@ CheckLike = Check | Mapping[str, Any]
 def build_check(given: CheckLike) -> Check:
     """A check from a rule object, or from a dict with ``rule`` and the rule's arguments."""
     if isinstance(given, Check):
-        return type(given)(**{name: value for name, value in given.to_dict().items() if name != "rule"})
+        return type(given)(**given.arguments)
     if not isinstance(given, Mapping) or "rule" not in given:
         raise ConfigurationError(
             f"A check is a rule object or a dict with the key 'rule', not {brief(given)}"

@@ -25,8 +25,9 @@ from pydantic import (
 
 from airflow_dq_provider.core.basics.names import suggest_names
 from airflow_dq_provider.core.basics.numbers import read_number
+from airflow_dq_provider.core.basics.spans import read_duration
 from airflow_dq_provider.core.basics.templates import is_deferred
-from airflow_dq_provider.core.basics.times import read_duration, read_moment
+from airflow_dq_provider.core.basics.times import read_moment
 from airflow_dq_provider.core.basics.zones import read_zone
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.sql.fragments import verify_fragment
@@ -145,7 +146,7 @@ def _read_coverage(value: object) -> None:
 AS_LIST = BeforeValidator(_as_list)
 Name = Annotated[str, Field(min_length=1, max_length=1000), AfterValidator(plain_text)]
 Names = Annotated[Sequence[Name], AS_LIST]
-Sql = Annotated[str, AfterValidator(plain_text), AfterValidator(verify_fragment)]
+SqlText = Annotated[str, AfterValidator(plain_text), AfterValidator(verify_fragment)]
 Moment = Annotated[datetime | date | str, read_by(read_moment, json=str)]
 Duration = Annotated[timedelta | str | int, read_by(read_duration, json=str | int)]
 Zone = Annotated[str, read_by(read_zone, json=str)]

@@ -9,15 +9,16 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from pydantic import AfterValidator, Field
 
+from airflow_dq_provider.core.basics.spans import read_span
 from airflow_dq_provider.core.basics.templates import refuse_template
 from airflow_dq_provider.core.basics.time_formats import TimeFormat
-from airflow_dq_provider.core.basics.times import read_duration, read_moment
+from airflow_dq_provider.core.basics.times import read_moment
 from airflow_dq_provider.core.config.arguments import (
     Arguments,
     Moment,
     Name,
     Names,
-    Sql,
+    SqlText,
     Zone,
     plain_text,
     read_by,
@@ -74,7 +75,7 @@ def _read_window(value: object) -> None:
     if isinstance(value, list | tuple) and len(value) == 2:
         for end in value:
             read_moment(end)
-    elif not read_duration(value):
+    elif not read_span(value):
         raise ValueError("a window of zero length holds no rows")
 
 
@@ -86,8 +87,8 @@ def _verify_export_path(path: object) -> object:
 
 class Options(Arguments):
     table: Name | None = None
-    query: Sql | None = None
-    filter: Sql | None = None
+    query: SqlText | None = None
+    filter: SqlText | None = None
     parameters: Mapping[str, Annotated[Any, read_by(_read_parameter, json=Any)]] | None = None
     timezone: Zone = "UTC"
     now: Moment | None = None

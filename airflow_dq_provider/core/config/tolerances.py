@@ -5,7 +5,7 @@ from decimal import Decimal
 from typing import Annotated
 
 from airflow_dq_provider.core.basics.numbers import WIDE, format_number, read_number
-from airflow_dq_provider.core.basics.times import format_duration, read_duration
+from airflow_dq_provider.core.basics.spans import format_duration, read_duration
 from airflow_dq_provider.core.config.arguments import attempt, read_by
 
 

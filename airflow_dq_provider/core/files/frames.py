@@ -21,7 +21,7 @@ def frame_relation(engine: Files, frame: object) -> Relation:
         engine.execute("SET pandas_analyze_sample = 1000000000000")
         with engine.guarded():
             engine.connection.register(_VIEW, scannable)
-        return engine.relation("data frame", engine.quote(_VIEW), engine.quote(_VIEW))
+        return engine.relation("data frame", engine.dialect.quote(_VIEW), _VIEW)
     except (CheckError, ImportError) as error:
         raise ConfigurationError(f"The data frame cannot be read: {first_line(error)}") from None
 

@@ -19,7 +19,9 @@ import duckdb
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.config.arguments import final_values
-from airflow_dq_provider.core.engines.duckdb import CONFIG, DuckDB
+from airflow_dq_provider.core.config.options import Options
+from airflow_dq_provider.core.engines.duckdb import CONFIG
+from airflow_dq_provider.core.engines.duckdb.session import DuckDBSession
 from airflow_dq_provider.core.errors import (
     CheckError,
     ConfigurationError,
@@ -81,12 +83,11 @@ def _idle_database() -> duckdb.DuckDBPyConnection:
 os.register_at_fork(before=_idle_database.cache_clear)
 
 
-class Files(DuckDB):
+class Files(DuckDBSession):
     survives_errors = True
 
-    def __init__(
-        self, source: Any, file_options: Mapping[str, Any], zone: ZoneInfo, cancellation: Cancellation
-    ) -> None:
+    def __init__(self, source: Any, options: Options, zone: ZoneInfo, cancellation: Cancellation) -> None:
+        file_options = options.file_options or {}
         self.hindsight = source if isinstance(source, Hindsight) else Hindsight(source)
         source = self.hindsight.source
         is_path = isinstance(source, str | os.PathLike) or (hasattr(source, "fs") and hasattr(source, "path"))
@@ -107,7 +108,7 @@ class Files(DuckDB):
     def start(self, cleanup: ExitStack) -> None:
         cleanup.callback(shutil.rmtree, self._scratch, ignore_errors=True)
         cleanup.callback((self._database if self._is_remote else self.connection).close)
-        self.execute(f"SET SESSION TimeZone = {self.literal(self.zone.key)}")
+        self.execute(f"SET SESSION TimeZone = {self.dialect.literal(self.zone.key)}")
 
     def recover(self) -> None:
         """With no transaction open, there is nothing to recover from."""
@@ -146,10 +147,9 @@ class Files(DuckDB):
         alias = PurePath(files[0].name).name.partition(".")[0] or "file"
         try:
             if format == "parquet":
-                return parquet_relation(self, name, self.quote(alias), files)
+                return parquet_relation(self, name, alias, files)
             from airflow_dq_provider.core.files.text.formats import text_table
 
-            self.shows_sql = False
             view = alias if is_main else f"{alias} {len(self._tables) + 1}"
             self._tables.append(text_table(self, name, view, files, format, is_main=is_main))
             return self._tables[-1].relation
@@ -182,11 +182,11 @@ class Files(DuckDB):
         self, function: str, file: File, columns: Sequence[str], settings: Mapping[str, object]
     ) -> str:
         arguments = [
-            self.literal(file.pattern),
-            *(f"{key} = {self.literal(each)}" for key, each in settings.items()),
+            self.dialect.literal(file.pattern),
+            *(f"{key} = {self.dialect.literal(each)}" for key, each in settings.items()),
         ]
         if columns:
-            typed = ", ".join(f"{self.literal(name)}: 'VARCHAR'" for name in columns)
+            typed = ", ".join(f"{self.dialect.literal(name)}: 'VARCHAR'" for name in columns)
             arguments.append(f"columns = {{{typed}}}")
         return f"{function}({', '.join(arguments)})"
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from pydantic import AfterValidator
 
@@ -17,15 +18,14 @@ from airflow_dq_provider.core.config.arguments import (
     Moment,
     Name,
     Names,
-    Sql,
+    SqlText,
     attempt,
 )
+from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.rules.support.groups import judge_rows_by_group
-from airflow_dq_provider.core.table.measures import Measure
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.table.measures import Measuring
+from airflow_dq_provider.core.table.table import Table
 
 RULES: dict[str, type[Check]] = {}
 """Every rule that has been defined, ours and the user's, by its name."""
@@ -44,9 +44,10 @@ class Check(Arguments):
     masks_its_fields: ClassVar[bool] = False
 
     name: Name | None = None
-    filter: Sql | None = None
+    filter: SqlText | None = None
     severity: Literal["fail", "warn"] = "fail"
     on_empty: Literal["fail", "pass"] | None = None
+    windowed: bool = True
     muted_until: Moment | None = None
     assignee: str | None = None
     tags: Names = ()
@@ -78,9 +79,20 @@ class Check(Arguments):
         """How many earlier runs the check compares with."""
         return 0
 
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """Those that were given."""
+        return {name: value for name, value in self if name in self.model_fields_set}
+
     def to_dict(self) -> dict[str, Any]:
         """The check as plain data, which ``build_check`` turns back into it."""
-        return {"rule": self.rule} | {name: value for name, value in self if name in self.model_fields_set}
+        rule = getattr(self, "rule", "")
+        if RULES.get(rule) is not type(self):
+            raise ConfigurationError(
+                f"{type(self).__name__} needs a name of its own, as in rule = 'myRule': as plain data,"
+                f" {rule!r} stands for another class"
+            )
+        return {"rule": rule} | self.arguments
 
     def examine(self, table: Table) -> Examination:
         raise NotImplementedError
@@ -115,11 +127,11 @@ class RowCheck(Tolerant):
         return self.record_anomalies
 
     def examine(self, table: Table) -> Examination:
-        test = self.test(table)
+        table, test = self.view_and_test(table)
         if self.anomaly_message_field:
             table.column(self.anomaly_message_field)
-        finding = Finding(fields=[values.name for values in test.fields], test=test)
-        finding.sql = table.select([f"{table.relation.alias}.*"], test.condition)
+        finding = Finding(fields=[values.name for values in test.fields], test=test, table=table)
+        finding.sql = table.select([table.scan.every_column], test.condition)
         if self.group_by:
             yield from judge_rows_by_group(table, self.group_by, test, self.tolerated, finding)
         else:
@@ -130,10 +142,25 @@ class RowCheck(Tolerant):
                 finding.anomaly = f"{about(finding.fields)}, {share} are {test.complaint}{test.margin}"
         if not finding.evaluated:
             finding.mark_empty()
+        finding.allows_no_rows = bool(finding.violations)
         return finding
 
+    def view_and_test(self, table: Table) -> tuple[Table, RowTest]:
+        """A check on the window's own field also sees the rows that no window can hold."""
+        test = self._adopted_test(table)
+        if not any(
+            table.is_window_field(values.name) for values in filter(None, (*test.fields, test.against))
+        ):
+            return table, test
+        table = table.with_stray_rows()
+        return table, self._adopted_test(table)
 
-def _count(table: Table, test: RowTest) -> Generator[Sequence[Measure], Sequence[Any], tuple[int, int]]:
+    def _adopted_test(self, table: Table) -> RowTest:
+        test = self.test(table)
+        return replace(test, violation=[table.adopt(condition) for condition in test.conditions])
+
+
+def _count(table: Table, test: RowTest) -> Measuring[tuple[int, int]]:
     """How many rows there are, and how many are bad."""
     if test.count is None:
         evaluated, violations = yield [table.count(), table.count(test.condition)]

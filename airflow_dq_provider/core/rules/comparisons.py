@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
-from airflow_dq_provider.core.config.arguments import Name, Sql
+from airflow_dq_provider.core.config.arguments import Name, SqlText
 from airflow_dq_provider.core.config.tolerances import Margin, Tolerance
 from airflow_dq_provider.core.rules.base import FieldCheck, RowCheck
 from airflow_dq_provider.core.rules.number_bounds import RELATIONS
 from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.sql.columns import Column, Kind
-from airflow_dq_provider.core.sql.conditions import all_of
-from airflow_dq_provider.core.table.pairs import Relation, alike, fails_between, violation_between
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.sql.conditions import all_of, coalesce, when
+from airflow_dq_provider.core.sql.value import Sql, sql
+from airflow_dq_provider.core.table.pairs import Comparator, alike, fails_between, violation_between
+from airflow_dq_provider.core.table.table import Table
 
 
 class _Comparison(FieldCheck):
     tolerance: Tolerance = 0
 
-    def _compare(self, table: Table, relation: Relation, other: Column, called: str) -> RowTest:
+    def _compare(self, table: Table, relation: Comparator, other: Column, called: str) -> RowTest:
         column, margin = table.column(self.field), Margin(self.tolerance)
         one, against = alike(table, column, table, other)
         if column.kind is other.kind is Kind.TEXT and (margin or relation != "="):
             # Text has no order of its own here. Each pair is compared as the times or numbers that it spells.
-            views = [table.times] * (margin.duration is not None) + [table.numbers] * (
-                margin.amount is not None
-            )
-            attempts = ", ".join(fails_between(view(column), relation, view(other), margin) for view in views)
-            violation = all_of(one.is_present, against.is_present, f"COALESCE({attempts}, TRUE)")
+            views = {table.times: margin.duration, table.numbers: margin.amount}
+            attempts = [
+                fails_between(view(column), relation, view(other), margin)
+                for view, tolerance in views.items()
+                if tolerance is not None
+            ]
+            violation = all_of(one.is_present, against.is_present, coalesce(*attempts, Sql("TRUE")))
         else:
             violation = violation_between(one, relation, against, margin)
         words = "equal to" if relation == "=" else RELATIONS[relation]
@@ -39,7 +38,7 @@ class _Comparison(FieldCheck):
 class _FieldComparison(_Comparison):
     other_field: Name
 
-    def _compare_fields(self, table: Table, relation: Relation) -> RowTest:
+    def _compare_fields(self, table: Table, relation: Comparator) -> RowTest:
         other = table.column(self.other_field)
         return self._compare(table, relation, other, f"the field '{other.name}'")
 
@@ -80,10 +79,10 @@ class PredictedBy(_Comparison):
 
     rule = "predictedBy"
 
-    expression: Sql
+    expression: SqlText
 
     def test(self, table: Table) -> RowTest:
-        table.refuse_masked(table.fields_in(self.expression))
+        table.refuse_masked(table.fields.read_by(self.expression))
         return self._compare(table, "=", table.expression_column(self.expression), self.expression)
 
 
@@ -92,12 +91,12 @@ class SatisfiesExpression(RowCheck):
 
     rule = "satisfiesExpression"
 
-    expression: Sql
+    expression: SqlText
 
     def test(self, table: Table) -> RowTest:
-        violation = f"NOT {table.expression(self.expression)}"
+        violation = sql("(NOT {})", table.fields.expression(self.expression))
         if table.scope:
             # AND may work out its sides in any order, and the filter may be what keeps a divisor from zero.
-            violation = f"CASE WHEN {table.scope} THEN {violation} END"
-        fields = [table.values(name) for name in table.fields_in(self.expression)]
-        return RowTest(fields, f"({violation})", f"not satisfying {self.expression}")
+            violation = when(table.scope, violation)
+        fields = [table.values(name) for name in table.fields.named_in(self.expression)]
+        return RowTest(fields, violation, f"not satisfying {self.expression}")

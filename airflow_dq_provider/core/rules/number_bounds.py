@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from airflow_dq_provider.core.basics.numbers import WIDE, format_number, read_number
 from airflow_dq_provider.core.config.arguments import Number
 from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
 from airflow_dq_provider.core.rules.base import FieldCheck, FieldsCheck
 from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.sql.conditions import Operator, any_of
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.table.table import Table
 
 RELATIONS: dict[Operator, str] = {
     ">": "greater than",

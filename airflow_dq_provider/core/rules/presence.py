@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from airflow_dq_provider.core.rules.base import FieldCheck, FieldsCheck
 from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.conditions import all_of
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.sql.value import sql
+from airflow_dq_provider.core.table.table import Table
 
 
 class NotNull(FieldsCheck):
@@ -44,4 +41,4 @@ class NotEmpty(FieldCheck):
         if (values := table.values(self.field)).column.kind is Kind.OTHER:
             return RowTest([values], values.among(["[]", "{}"]), "empty")
         text = table.text(self.field)
-        return RowTest([text], f"{text.key} = ''", "empty")
+        return RowTest([text], sql("{} = ''", text.key), "empty")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.numbers import format_number, read_number
@@ -16,10 +16,8 @@ from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.rules.time_bounds import cutoff_in
 from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, Kind
 from airflow_dq_provider.core.sql.conditions import any_of
+from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Numbers, Times
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
 
 
 class Between(FieldCheck):

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from airflow_dq_provider.core.basics.names import find_name, listed
 from airflow_dq_provider.core.config.arguments import Name, Names
 from airflow_dq_provider.core.rules.base import Check
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, NUMBER_KINDS, Column, Kind
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.table.table import Table
 
 TYPE_FAMILIES = {
     "integer": {Kind.INTEGER},

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import replace
+from typing import Annotated
 
 from pydantic import Field
 
@@ -11,16 +12,16 @@ from airflow_dq_provider.core.basics.names import listed
 from airflow_dq_provider.core.config.arguments import Name, Scalars
 from airflow_dq_provider.core.rules.base import Check, FieldCheck, FieldsCheck
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
-from airflow_dq_provider.core.sql.columns import Column
-from airflow_dq_provider.core.sql.conditions import aliased, any_of, is_not
+from airflow_dq_provider.core.sql.conditions import any_of, is_not, when
+from airflow_dq_provider.core.sql.value import SUM, Sql, aliased, joined, output_names, sql
 from airflow_dq_provider.core.table.measures import Query
+from airflow_dq_provider.core.table.scan import look_up
+from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Times, Values
 from airflow_dq_provider.core.table.values.base import as_message_text
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
-
 _FEW_VALUES = 20
+_IS_REPEATED = Sql("COUNT(*) > 1")
 
 
 class ExpectedValues(FieldCheck):
@@ -64,17 +65,19 @@ class RequiredValues(Check):
         return finding
 
 
-def _equals(field: Values, value: object) -> str:
+def _equals(field: Values, value: object) -> Sql:
     return field.is_null if value is None else field.among([value])
 
 
 def _positions_found(table: Table, field: Values, wanted: Sequence[object]) -> Query:
     """A counter for each of many values would be slow. This tries them once on each distinct value."""
     matching = any_of(field.among([value for value in wanted if value is not None]), field.is_null)
-    distinct = table.select([f"{field.key} AS _dq_value"], matching, f"GROUP BY {field.key}")
-    value = table.values(Column(field.name, field.column.kind, field.column.type_name, "_dq_value"))
-    cases = " ".join(f"WHEN {_equals(value, each)} THEN {index}" for index, each in enumerate(wanted))
-    return Query(f"SELECT CASE {cases} END FROM ({distinct}) AS found")
+    distinct = table.select(aliased([field.key], "k"), matching, group_by=[field.key])
+    value = table.values(replace(field.column, sql=output_names(1, "k")[0], stored=None, unreadable=None))
+    cases = joined(
+        (sql("WHEN {} THEN {}", _equals(value, each), index) for index, each in enumerate(wanted)), " "
+    )
+    return table.query(table.dialect.select([sql("CASE {} END", cases)], table.dialect.subquery(distinct)))
 
 
 class Unique(FieldsCheck):
@@ -85,17 +88,21 @@ class Unique(FieldsCheck):
     def test(self, table: Table) -> RowTest:
         fields = [table.values(name) for name in self.field_names]
         groups = [table.values(name) for name in self.group_by]
-        keys = list(dict.fromkeys(key for values in groups + fields for key in values.keys))
-        keys = list(map(table.engine.join_key, keys))
-        grouped = f"GROUP BY {', '.join(keys)}"
-        repeated = f"{grouped} HAVING COUNT(*) > 1"
-        found = table.scan.join(table.select(aliased(keys, "_dq_key"), tail=repeated), keys, nulls_match=True)
+        keys = [table.dialect.join_key(key) for values in groups + fields for key in values.keys]
+        keys = list(dict.fromkeys(keys))
+        repeats = table.select(aliased(keys, "k"), group_by=keys, having=_IS_REPEATED)
+        violation = sql("{} IS NOT NULL", look_up(table.dialect, keys, repeats, nulls_match=True))
         # Where a scan is costly, this one counts all the rows too.
         counts_all = table.relation.costly
-        sizes = table.select(["COUNT(*) AS n"], tail=grouped if counts_all else repeated)
-        count = Query(
-            f"SELECT SUM(CASE WHEN n > 1 THEN n END){', SUM(n)' * counts_all} FROM ({sizes}) AS sizes"
-        )
-        return RowTest(
-            fields, f"{found} IS NOT NULL", "not unique", count=count, counts_all=counts_all, joins=True
-        )
+        count = _count_repeats(table, keys, counts_all=counts_all)
+        return RowTest(fields, violation, "not unique", count=count, counts_all=counts_all, joins=True)
+
+
+def _count_repeats(table: Table, keys: Sequence[Sql], *, counts_all: bool) -> Query:
+    sizes = table.select(
+        aliased([Sql("COUNT(*)")], "n"), group_by=keys, having=None if counts_all else _IS_REPEATED
+    )
+    [size] = output_names(1, "n")
+    repeated = SUM(when(sql("{} > 1", size), size))
+    outputs = [repeated, SUM(size)] if counts_all else [repeated]
+    return table.query(table.dialect.select(outputs, table.dialect.subquery(sizes)))

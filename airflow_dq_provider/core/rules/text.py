@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,13 +10,13 @@ from airflow_dq_provider.core.basics.numbers import NUMBER_PATTERN
 from airflow_dq_provider.core.basics.patterns import portable_pattern
 from airflow_dq_provider.core.basics.times import ISO_ANY, ISO_DATE
 from airflow_dq_provider.core.config.arguments import read_by
+from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.rules.base import FieldCheck
 from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import NEVER, all_of
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.sql.conditions import NEVER, all_of, when
+from airflow_dq_provider.core.sql.value import Sql, joined, shared, sql
+from airflow_dq_provider.core.table.table import Table
 
 Length = Annotated[int, Field(ge=0, lt=2**31)]
 _TYPE_PATTERNS = {
@@ -39,7 +39,7 @@ _CARD_LENGTH = 19
 
 def _search(table: Table, field: str, pattern: str, complaint: str) -> RowTest:
     text = table.text(field)
-    return RowTest([text], f"NOT {table.engine.matches(text.key, pattern)}", complaint)
+    return RowTest([text], sql("NOT {}", table.dialect.matches(text.key, pattern)), complaint)
 
 
 class MatchesPattern(FieldCheck):
@@ -63,7 +63,9 @@ class MinLength(FieldCheck):
     def test(self, table: Table) -> RowTest:
         text = table.text(self.field)
         return RowTest(
-            [text], table.engine.shorter_than(text.plain, self.value), f"shorter than {self.value} characters"
+            [text],
+            table.dialect.shorter_than(text.plain, self.value),
+            f"shorter than {self.value} characters",
         )
 
 
@@ -77,7 +79,7 @@ class MaxLength(FieldCheck):
     def test(self, table: Table) -> RowTest:
         text = table.text(self.field)
         return RowTest(
-            [text], table.engine.longer_than(text.plain, self.value), f"longer than {self.value} characters"
+            [text], table.dialect.longer_than(text.plain, self.value), f"longer than {self.value} characters"
         )
 
 
@@ -103,20 +105,25 @@ class IsCreditCard(FieldCheck):
     masks_its_fields = True
 
     def test(self, table: Table) -> RowTest:
-        engine, text = table.engine, table.text(self.field)
-        bare = engine.replace_words(text.key, {" ": "", "-": ""})
-        padded = engine.concat.format(f"'{'0' * _CARD_LENGTH}'", bare)
-        last_digits = f"SUBSTR({padded}, LENGTH({bare}) + 1, {_CARD_LENGTH})"
-        digits = table.scan.share(
-            f"CASE WHEN {engine.matches(text.key, f'^{_CARD}$')} THEN {last_digits} END"
+        text = table.text(self.field)
+        violation = all_of(
+            text.is_present, sql("COALESCE({}, 1) <> 0", _luhn_remainder(table.dialect, text.key))
         )
-        terms = []
-        for position in range(1, _CARD_LENGTH + 1):
-            digit = engine.as_small_integer.format(f"SUBSTR({digits}, {position}, 1)")
-            doubled = engine.as_small_integer.format(f"SUBSTR('0246813579', {digit} + 1, 1)")
-            terms.append(digit if position % 2 else doubled)
-        remainder = engine.modulo.format(f"({' + '.join(terms)})", 10)
-        return RowTest([text], all_of(text.is_present, f"COALESCE({remainder}, 1) <> 0"), "not a card number")
+        return RowTest([text], violation, "not a card number")
+
+
+def _luhn_remainder(dialect: Dialect, text: Sql) -> Sql:
+    """Zero for a sound card number, and NULL for text that has not the form of one."""
+    bare = dialect.replace_words(text, {" ": "", "-": ""})
+    padded = dialect.concat(dialect.literal("0" * _CARD_LENGTH), bare)
+    last_digits = sql("SUBSTR({}, LENGTH({}) + 1, {})", padded, bare, _CARD_LENGTH)
+    digits = shared(when(dialect.matches(text, f"^{_CARD}$"), last_digits))
+    terms = []
+    for position in range(1, _CARD_LENGTH + 1):
+        digit = dialect.as_small_integer(sql("SUBSTR({}, {}, 1)", digits, position))
+        doubled = dialect.as_small_integer(sql("SUBSTR('0246813579', {} + 1, 1)", digit))
+        terms.append(digit if position % 2 else doubled)
+    return dialect.modulo(sql("({})", joined(terms, " + ")), 10)
 
 
 class _Contains(FieldCheck):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from decimal import Decimal
 from statistics import median
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -16,20 +16,19 @@ from airflow_dq_provider.core.basics.numbers import (
     read_number,
 )
 from airflow_dq_provider.core.basics.times import read_instant
-from airflow_dq_provider.core.config.arguments import Moment, Name, Number, Sql
+from airflow_dq_provider.core.config.arguments import Moment, Name, Number, SqlText
 from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
 from airflow_dq_provider.core.rules.base import Check, verify_order
 from airflow_dq_provider.core.rules.support.aggregates import (
+    Figure,
     Function,
-    Measuring,
     aggregate_expression,
     aggregate_field,
 )
 from airflow_dq_provider.core.rules.support.drift import earlier_values
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.table.measures import Measuring
+from airflow_dq_provider.core.table.table import Table
 
 
 class Total(Check):
@@ -45,7 +44,7 @@ class Total(Check):
     lookback: Annotated[int, Field(ge=1, le=100)] = 1
     baseline_since: Moment | None = None
 
-    def measure(self, table: Table) -> Measuring:
+    def measure(self, table: Table) -> Measuring[Figure]:
         raise NotImplementedError
 
     def subject(self) -> str:
@@ -119,7 +118,7 @@ class RowCount(Total):
     def subject(self) -> str:
         return "the row count"
 
-    def measure(self, table: Table) -> Measuring:
+    def measure(self, table: Table) -> Measuring[Figure]:
         [rows] = yield [table.count()]
         return Decimal(rows)
 
@@ -138,7 +137,7 @@ class FieldCount(Total):
     def subject(self) -> str:
         return "the number of fields"
 
-    def measure(self, table: Table) -> Measuring:
+    def measure(self, table: Table) -> Measuring[Figure]:
         if measures := table.soundness():
             yield measures
         return Decimal(len(table.relation.columns))
@@ -154,7 +153,7 @@ class Sum(Total):
     def subject(self) -> str:
         return "the sum"
 
-    def measure(self, table: Table) -> Measuring:
+    def measure(self, table: Table) -> Measuring[Figure]:
         return aggregate_field(table, self.field, "sum")
 
 
@@ -168,7 +167,7 @@ class DistinctCount(Total):
     def subject(self) -> str:
         return "the number of distinct values"
 
-    def measure(self, table: Table) -> Measuring:
+    def measure(self, table: Table) -> Measuring[Figure]:
         return aggregate_field(table, self.field, "distinct")
 
 
@@ -179,7 +178,7 @@ class Metric(Total):
 
     field: Name | None = None
     aggregate: Function | None = None
-    expression: Sql | None = None
+    expression: SqlText | None = None
 
     def verify(self) -> None:
         super().verify()
@@ -191,7 +190,7 @@ class Metric(Total):
     def subject(self) -> str:
         return self.expression or f"the {self.aggregate}"
 
-    def measure(self, table: Table) -> Measuring:
+    def measure(self, table: Table) -> Measuring[Figure]:
         if self.field and self.aggregate:
             return aggregate_field(table, self.field, self.aggregate)
         return aggregate_expression(table, str(self.expression))

@@ -3,27 +3,33 @@
 from __future__ import annotations
 
 import json
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, cast
 
 from airflow_dq_provider.core.basics.numbers import read_number
-from airflow_dq_provider.core.errors import CheckError
+from airflow_dq_provider.core.basics.reasons import first_line
+from airflow_dq_provider.core.errors import CheckError, DataQualityError
 from airflow_dq_provider.core.results.parts import Groups, Range, RecordAnomaly
 from airflow_dq_provider.core.results.past import CheckPast
 from airflow_dq_provider.core.results.report import CheckResult, Status
 from airflow_dq_provider.core.rules import Check, RowCheck
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding
-from airflow_dq_provider.core.running.records import Case
+from airflow_dq_provider.core.running.records import Offenders
 from airflow_dq_provider.core.running.run import Run
-from airflow_dq_provider.core.sql.fragments import with_placeholders
+from airflow_dq_provider.core.sql.value import Mark
 from airflow_dq_provider.core.table.measures import Measure
 
+_log = logging.getLogger(__name__)
 
-class Trial:
+
+class CheckRun:
     def __init__(self, run: Run, check: Check, past: CheckPast) -> None:
         self._run = run
         self._name = past.name
         self._past = past
+        self._window = run.window if check.windowed else None
         self._check = check.model_copy(update={"name": past.name})
         self._finding = Finding(fields=check.field_names)
         self._error: str | None = None
@@ -44,12 +50,18 @@ class Trial:
             self._finding = done.value
         except CheckError as error:
             self._error = self._run.safe_reason(error)
+        except DataQualityError:
+            raise
+        except Exception as error:  # A custom rule can raise anything, and must not end the other checks.
+            _log.exception("The rule of the check %s is at fault", self._name)
+            self._error = (
+                f"The rule {type(self._check).__name__} raised {type(error).__name__}: {first_line(error)}"
+            )
 
     def _examine(self) -> Examination:
-        self._table = self._run.table.narrowed(self._check.filter)
-        self._table.past = self._past
-        finding = yield from self._check.examine(self._table)
-        if self._run.window and not finding.allows_no_rows:
+        table = self._run.table if self._window else self._run.table.unwindowed()
+        finding = yield from self._check.examine(replace(table.narrowed(self._check.filter), past=self._past))
+        if self._window and not finding.allows_no_rows:
             [rows] = yield [self._run.table.count()]
             if not rows:
                 self._fails_when_empty = True
@@ -60,12 +72,13 @@ class Trial:
         if self._error:
             raise CheckError(f"{self._name}: {self._error}")
 
-    def case(self) -> Case | None:
+    def offenders(self) -> Offenders | None:
         """What is needed to fetch the offending rows, if there are any."""
         finding, check = self._finding, self._check
-        if not (isinstance(check, RowCheck) and finding.test and finding.violations):
+        if not (isinstance(check, RowCheck) and finding.table and finding.test and finding.violations):
             return None
-        return Case(self._name, check, self._table, finding.test, finding, self._suffix())
+        shown = (self._run.key_columns, self._run.source_columns)
+        return Offenders(self._name, check, finding.table, finding.test, finding, self._suffix(), *shown)
 
     def result(self) -> CheckResult:
         finding, check, status = self._finding, self._check, self._status()
@@ -91,12 +104,18 @@ class Trial:
             expected=cast("Range | None", finding.expected),
             unjudged=finding.unjudged,
             groups=cast("Groups | None", finding.groups),
-            sql=with_placeholders(finding.sql) if finding.sql and self._run.engine.shows_sql else None,
+            sql=self._listed_sql(),
             assignee=check.assignee,
             tags=list(check.tags),
             description=check.description,
             metadata=json.loads(json.dumps(dict(check.metadata or {}), default=str, skipkeys=True)),
         )
+
+    def _listed_sql(self) -> str | None:
+        statement = self._finding.sql
+        if statement is None or Mark.SESSION_ONLY in statement.needs:
+            return None
+        return statement.listed or str(statement)
 
     def _status(self) -> Status:
         on_empty = self._check.on_empty or ("fail" if self._fails_when_empty else None)
@@ -113,5 +132,5 @@ class Trial:
         return f"({shared}) AND ({own})" if shared and own else shared or own
 
     def _suffix(self) -> str:
-        scopes = {"window": self._run.window, "filter": self._filter()}
+        scopes = {"window": self._window, "filter": self._filter()}
         return "".join(f" [{label}: {scope}]" for label, scope in scopes.items() if scope)

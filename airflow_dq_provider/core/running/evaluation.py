@@ -19,13 +19,12 @@ from airflow_dq_provider.core.results.parts import Window
 from airflow_dq_provider.core.results.past import CheckPast, Past, SummaryPast
 from airflow_dq_provider.core.results.report import Report, RunInfo
 from airflow_dq_provider.core.results.series import address_of, series_of
-from airflow_dq_provider.core.running.check_run import Trial
+from airflow_dq_provider.core.running.check_run import CheckRun
 from airflow_dq_provider.core.running.export import export_anomalies
-from airflow_dq_provider.core.running.planner import Planner
-from airflow_dq_provider.core.running.run import Progress, Run
+from airflow_dq_provider.core.running.planner import Planner, Progress, plan
+from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.running.samples import fetch_samples
-from airflow_dq_provider.core.running.sources import open_engine, patiently
-from airflow_dq_provider.core.sql.fragments import with_placeholders
+from airflow_dq_provider.core.running.sources import open_session, patiently
 
 _SHOWN_OPTIONS = ("table", "query", "filter", "computed_fields", "file_options")
 
@@ -65,13 +64,13 @@ def explain(source: object, checks: Iterable[CheckLike], **options: Unpack[Optio
     request = Request(checks, options)
 
     def attempt(source: object) -> list[str]:
-        with open_engine(source, request.options, Cancellation()) as engine:
-            run = Run(engine, request.options, (), None)
-            trials = request.trials(run, choose_names(request.identities), SummaryPast((), ()), None)
-            for trial in trials:
-                trial.raise_if_broken()
-            statements = Planner(run).plan(measure for trial in trials for measure in trial.wanted)
-        return [with_placeholders(statement.sql) for statement in statements]
+        with open_session(source, request.options, Cancellation()) as session:
+            run = Run(session, request.options)
+            check_runs = request.check_runs(run, choose_names(request.identities), SummaryPast((), ()), None)
+            for check_run in check_runs:
+                check_run.raise_if_broken()
+            statements = plan(measure for check_run in check_runs for measure in check_run.wanted)
+        return [str(statement.sql) for statement in statements]
 
     return patiently(source, attempt)
 
@@ -109,24 +108,24 @@ class Request:
         time = datetime.fromisoformat(run.time) if run else None
 
         def attempt(source: object) -> Report:
-            with open_engine(source, self.options, cancellation or Cancellation()) as engine:
-                run = Run(engine, self.options, (), progress)
-                trials = self.trials(run, names, past, time)
-                _measure(run, trials)
-                cases = [case for trial in trials if (case := trial.case())]
-                fetch_samples(run, cases)
+            with open_session(source, self.options, cancellation or Cancellation()) as session:
+                run = Run(session, self.options, progress, self._masked_parameters())
+                check_runs = self.check_runs(run, names, past, time)
+                _measure(run, check_runs)
+                offenders = [found for check_run in check_runs if (found := check_run.offenders())]
+                fetch_samples(run, offenders)
                 path = run.options.anomalies_path
-                exported_to = None if path is None else export_anomalies(run, cases, path)
+                exported_to = None if path is None else export_anomalies(run, offenders, path)
             return Report(
                 source=run.table.relation.name,
-                engine=engine.name,
-                evaluated_at=format_instant(run.now),
+                engine=session.name,
+                evaluated_at=format_instant(run.clock.as_of),
                 timezone=run.options.timezone,
                 duration_seconds=round(perf_counter() - started, 3),
                 window=cast("Window", run.window.to_dict()) if run.window else None,
                 key_columns=run.key_columns,
                 anomalies_path=exported_to,
-                checks=[trial.result() for trial in trials],
+                checks=[check_run.result() for check_run in check_runs],
             )
 
         report = patiently(source, attempt)
@@ -135,13 +134,20 @@ class Request:
         apply_mutes(report, self.checks, past.mutes())
         return report
 
-    def trials(self, run: Run, names: Sequence[str], past: Past, time: datetime | None) -> list[Trial]:
-        run.mask([name for check in self.checks if check.masks_its_fields for name in check.field_names])
-        time = time or (run.window.end if run.window else run.now)
+    def check_runs(self, run: Run, names: Sequence[str], past: Past, time: datetime | None) -> list[CheckRun]:
+        masking = (check for check in self.checks if check.masks_its_fields)
+        run.table.fields.mask(name for check in masking for name in check.field_names)
+        time = time or (run.window.end if run.window else run.clock.now)
         return [
-            Trial(run, check, CheckPast(past, name, time))
+            CheckRun(run, check, CheckPast(past, name, time))
             for name, check in zip(names, self.checks, strict=True)
         ]
+
+    def _masked_parameters(self) -> dict[str, object]:
+        """Those that hold a secret, as they are shown."""
+        given = self.options.parameters or {}
+        shown = {name: self._redact(value, name) for name, value in given.items()}
+        return {name: value for name, value in shown.items() if value != given[name]}
 
     def series(self, source: object) -> str:
         """The series of a run that no scheduler started."""
@@ -158,14 +164,13 @@ class Request:
         for result, check, identity in zip(report.checks, self.checks, self.identities, strict=True):
             result.fingerprint = identity.fingerprint
             if result.violations and result.sql is None:
-                arguments = {name: value for name, value in check if name in check.model_fields_set}
-                result.definition = shown_arguments({"rule": check.rule, **arguments}, self._redact)
+                result.definition = shown_arguments({"rule": check.rule, **check.arguments}, self._redact)
 
 
-def _measure(run: Run, trials: Sequence[Trial]) -> None:
+def _measure(run: Run, check_runs: Sequence[CheckRun]) -> None:
     """Round by round, take all that the checks are waiting for."""
-    planner = Planner(run)
-    while waiting := [trial for trial in trials if trial.wanted]:
-        planner.take([measure for trial in waiting for measure in trial.wanted])
-        for trial in waiting:
-            trial.answer([planner.answers[measure] for measure in trial.wanted])
+    planner = Planner(run.progress)
+    while waiting := [check_run for check_run in check_runs if check_run.wanted]:
+        planner.take([measure for check_run in waiting for measure in check_run.wanted])
+        for check_run in waiting:
+            check_run.answer([planner.answers[measure] for measure in check_run.wanted])

@@ -1,156 +1,157 @@
 """Choosing the statements that take a set of measures, and running them."""
 
-from __future__ import annotations
-
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
 
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.sql.conditions import ALWAYS, aliased, all_of, any_of, subject_of
-from airflow_dq_provider.core.table.measures import Aggregate, Count, Measure, Query
+from airflow_dq_provider.core.running.statements import (
+    Figure,
+    OwnStatement,
+    SharedExpressions,
+    SharedGrouping,
+    SharedScan,
+    Statement,
+)
+from airflow_dq_provider.core.sql.conditions import ALWAYS, subject_of
+from airflow_dq_provider.core.sql.value import ColumnName, Sql, depth_of
+from airflow_dq_provider.core.table.measures import Aggregate, Count, Expression, Measure, Query, Ranking
+from airflow_dq_provider.core.table.scan import Scan
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.running.run import Run
+M = TypeVar("M", bound=Measure)
+Progress = Callable[[str], object]
 
-Shareable = Count | Aggregate
-Groups = list[list[Shareable]]
 # Trino and BigQuery refuse a statement of a million characters.
 _MAX_SCAN_LENGTH = 400_000
 _MAX_PROBES = 16
-_LEAST_SCREENED = 8  # With fewer counters, the scan that counts the rows costs more than they do.
+_MAX_RANKINGS = 20
+_LEAST_COUNTED_APART = 8  # With fewer counters, the scan that counts the rows costs more than they do.
 
 
-@dataclass(frozen=True)
-class Statement:
-    sql: str
-    measures: Sequence[Measure]
+def plan(measures: Iterable[Measure]) -> list[Statement[Any]]:
+    """Measures share a statement wherever they can, unless probes can skip most of the data."""
+    statements: list[Statement[Any]] = []
+    for wanted in _grouped(dict.fromkeys(measures), lambda each: each.scan):
+        figures = [each for each in wanted if isinstance(each, Count | Aggregate)]
+        for group in _scans(figures):
+            statements += map(SharedScan, _split(group))
+        expressions = [each for each in wanted if isinstance(each, Expression)]
+        for same_scope in _grouped(expressions, lambda each: each.scope):
+            statements += map(SharedExpressions, _split(same_scope))
+        rankings = [each for each in wanted if isinstance(each, Ranking)]
+        for same_keys in _grouped(rankings, lambda each: (each.keys, each.shown)):
+            statements += map(SharedGrouping, _split(same_keys, _MAX_RANKINGS))
+        statements += [OwnStatement([each]) for each in wanted if isinstance(each, Query)]
+    return statements
 
 
 class Planner:
-    """Measures share one scan, unless probes can skip most of the data."""
-
-    def __init__(self, run: Run) -> None:
-        self._run = run
-        self._engine = run.engine
-        self._scan = run.table.scan
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._is_broken: dict[Scan, bool] = {}
         self.answers: dict[Measure, Any] = {}
         """Each measure's value, or the ``CheckError`` that it met."""
 
-    def plan(self, measures: Iterable[Measure]) -> list[Statement]:
-        wanted = [measure for measure in dict.fromkeys(measures) if measure not in self.answers]
-        shareable = [measure for measure in wanted if not isinstance(measure, Query)]
-        scans = [self._statement(part) for group in self._group(shareable) for part in self._split(group)]
-        return scans + [Statement(query.sql, [query]) for query in wanted if isinstance(query, Query)]
-
     def take(self, measures: Sequence[Measure]) -> None:
-        known = set(self.answers)
-        statements = self.plan(measures)
-        self._engine.expect_scans(len(statements))
+        new = [measure for measure in dict.fromkeys(measures) if measure not in self.answers]
+        statements = plan(new)
+        for session, count in Counter(statement.scan.session for statement in statements).items():
+            session.expect_scans(count)
         for number, statement in enumerate(statements, 1):
-            self._run.progress(f"Measuring, statement {number} of {len(statements)}")
+            self._progress(f"Measuring, statement {number} of {len(statements)}")
             self._take_apart_on_failure(statement)
-        new = self.answers.keys() - known
-        sound = [measure for measure in new if not isinstance(self.answers[measure], CheckError)]
-        if 0 < len(sound) < len(new) and not self._engine.survives_errors:
-            # The failure ended the snapshot, and all the counts must come from one.
-            for measure in sound:
+        failed = {measure for measure in new if isinstance(self.answers[measure], CheckError)}
+        lost = {measure.scan.session for measure in failed if not measure.scan.session.survives_errors}
+        # The failure ended the snapshot, and all the counts must come from one.
+        if stale := [measure for measure in new if measure not in failed and measure.scan.session in lost]:
+            for measure in stale:
                 del self.answers[measure]
-            self.take(measures)
+            self.take(stale)
 
-    def _group(self, measures: list[Shareable]) -> Groups:
-        """Which measures share a statement."""
-        if not measures:
-            return []
-        if self._scan.where:
-            # Each statement more would read the columns of the run's filter or window once more.
-            return self._look_ups(measures) or [measures]
-        return self._look_ups(measures) or self._screened(measures) or self._probes(measures) or [measures]
-
-    def _look_ups(self, measures: list[Shareable]) -> Groups:
-        """A count, or a second maximum under another condition, would turn an index look-up into a scan."""
-        indexable = all(isinstance(each, Aggregate) and each.indexable for each in measures)
-        return [[measure] for measure in measures] if indexable and self._engine.has_indexes else []
-
-    def _screened(self, measures: list[Shareable]) -> Groups:
-        """The rows are counted apart, so that only the bad ones reach the other counters."""
-        tests = [each for each in measures if each != Count(None)]
-        plain = all(isinstance(each, Count) and each.where and not each.scope for each in tests)
-        pays = self._scan.relation.screens and _LEAST_SCREENED <= len(tests) < len(measures)
-        return [tests, [Count(None)]] if plain and pays else []
-
-    def _probes(self, measures: list[Shareable]) -> Groups:
-        """A statement for each column that is only compared with constants, and one for the rest."""
-        relation = self._scan.relation
-        bare_columns = {column.sql for column in relation.columns}
-        by_column: dict[str | None, list[Shareable]] = defaultdict(list)
-        for measure in measures:
-            subject = subject_of(measure.where) if isinstance(measure, Count) and measure.where else None
-            by_column[subject if subject in bare_columns else None].append(measure)
-        return list(by_column.values()) if relation.prunes and len(by_column) <= _MAX_PROBES else []
-
-    def _split(self, measures: list[Shareable]) -> Iterator[list[Shareable]]:
-        part: list[Shareable] = []
-        length = 0
-        for measure in measures:
-            size = len(repr(measure))
-            if part and (len(part) == self._engine.max_outputs or length + size > _MAX_SCAN_LENGTH):
-                yield part
-                part, length = [], 0
-            part.append(measure)
-            length += size
-        yield part
-
-    def _statement(self, measures: Sequence[Shareable]) -> Statement:
-        """What all the measures ask of a row goes into WHERE, where it prunes partitions and uses indexes."""
-        scopes = [measure.scope for measure in measures]
-        wheres = [measure.where for measure in measures]
-        one_scope, one_where = len(set(scopes)) == 1, len(set(wheres)) == 1
-        outputs = [
-            self._output(each, all_of(None if one_scope else each.scope, None if one_where else each.where))
-            for each in measures
-        ]
-        narrow = one_where or self._scan.relation.prunes or self._scan.relation.screens
-        needed = [any_of(*each) for each in ([scopes, wheres] if narrow else [scopes]) if all(each)]
-        return Statement(
-            self._scan.select(aliased(outputs, "m"), all_of(*needed) if needed else None), measures
-        )
-
-    def _output(self, measure: Shareable, condition: str) -> str:
-        if isinstance(measure, Aggregate):
-            return self._engine.aggregate(measure.template, measure.argument, condition)
-        return "COUNT(*)" if condition == ALWAYS else self._engine.count_where.format(condition)
-
-    def _take_apart_on_failure(self, statement: Statement) -> None:
-        """Halve a scan that fails, until each error belongs to one measure."""
-        try:
-            self.answers.update(zip(statement.measures, self._values(statement), strict=True))
-        except CheckError as error:
-            shareable = [measure for measure in statement.measures if not isinstance(measure, Query)]
-            if len(shareable) <= 1 or self._shared_condition_is_broken:
-                self.answers.update(dict.fromkeys(statement.measures, error))
-                return
-            middle = len(shareable) // 2
-            for half in (shareable[:middle], shareable[middle:]):
-                self._take_apart_on_failure(self._statement(half))
-
-    @cached_property
-    def _shared_condition_is_broken(self) -> bool:
-        try:
-            if self._scan.where:
-                self._run.fetch(self._scan.select(["1"], tail="LIMIT 1"))
-        except CheckError:
-            return True
-        return False
-
-    def _values(self, statement: Statement) -> list[Any]:
+    def _take_apart_on_failure(self, statement: Statement[Any]) -> None:
+        """Halve a statement that fails, until each error belongs to one measure."""
         measures = statement.measures
-        if isinstance(measures[0], Query):
-            return [self._run.fetch(statement.sql)]
-        row = self._engine.fetch_measures(self._run.fill(statement.sql), len(measures))
-        return [
-            int(value or 0) if isinstance(each, Count) else value
-            for each, value in zip(measures, row, strict=True)
-        ]
+        try:
+            self.answers.update(zip(measures, statement.run(), strict=True))
+        except CheckError as error:
+            if len(measures) == 1 or self._filter_is_broken(statement.scan):
+                self.answers.update(dict.fromkeys(measures, error))
+                return
+            middle = len(measures) // 2
+            for half in (measures[:middle], measures[middle:]):
+                self._take_apart_on_failure(replace(statement, measures=half))
+
+    def _filter_is_broken(self, scan: Scan) -> bool:
+        if scan.where is not ALWAYS and scan not in self._is_broken:
+            try:
+                scan.session.fetch(scan.select([Sql("1")], limit=1))
+                self._is_broken[scan] = False
+            except CheckError:
+                self._is_broken[scan] = True
+        return self._is_broken.get(scan, False)
+
+
+def _scans(figures: list[Figure]) -> list[list[Figure]]:
+    """Which figures of one scan share a statement."""
+    if not figures:
+        return []
+    if figures[0].scan.where is not ALWAYS:
+        # Each statement more would read the columns of the run's filter or window once more.
+        return _look_ups(figures) or [figures]
+    return _look_ups(figures) or _rows_apart(figures) or _probes(figures) or [figures]
+
+
+def _look_ups(figures: list[Figure]) -> list[list[Figure]]:
+    """A count, or a second maximum under another condition, would turn an index look-up into a scan."""
+    indexable = all(isinstance(each, Aggregate) and each.indexable for each in figures)
+    return [[each] for each in figures] if indexable and figures[0].scan.session.has_indexes else []
+
+
+def _rows_apart(figures: list[Figure]) -> list[list[Figure]]:
+    """The rows are counted apart, so that only the bad ones reach the other counters."""
+    scan = figures[0].scan
+    all_rows = Count(scan, None)
+    tests = [each for each in figures if each != all_rows]
+    plain = all(isinstance(each, Count) and each.where and not each.scope for each in tests)
+    pays = scan.relation.counts_rows_apart and _LEAST_COUNTED_APART <= len(tests) < len(figures)
+    return [tests, [all_rows]] if plain and pays else []
+
+
+def _probes(figures: list[Figure]) -> list[list[Figure]]:
+    """A statement for each stored column that is only compared with constants, and one for the rest."""
+
+    def probed_column(figure: Figure) -> Sql | None:
+        subject = subject_of(figure.where) if isinstance(figure, Count) and figure.where else None
+        return subject if isinstance(subject, ColumnName) and not depth_of(subject) else None
+
+    probes = _grouped(figures, probed_column)
+    return probes if figures[0].scan.relation.prunes and len(probes) <= _MAX_PROBES else []
+
+
+def _grouped(measures: Iterable[M], key: Callable[[M], Hashable]) -> list[list[M]]:
+    groups: dict[Hashable, list[M]] = defaultdict(list)
+    for measure in measures:
+        groups[key(measure)].append(measure)
+    return list(groups.values())
+
+
+def _split(measures: list[M], most: int | None = None) -> Iterator[list[M]]:
+    """Into as few statements as the engine's limits allow."""
+    most = most or measures[0].scan.session.max_outputs
+    part: list[M] = []
+    length = 0
+    for measure in measures:
+        size = _length(measure)
+        if part and (len(part) == most or length + size > _MAX_SCAN_LENGTH):
+            yield part
+            part, length = [], 0
+        part.append(measure)
+        length += size
+    yield part
+
+
+def _length(measure: Measure) -> int:
+    """Roughly how many characters it adds to a statement."""
+    own = sum(len(piece) for piece in vars(measure).values() if isinstance(piece, Sql))
+    return own + (sum(map(_length, measure.figures)) if isinstance(measure, Ranking) else 0) + 50

@@ -5,31 +5,34 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from airflow_dq_provider.core.engines.dialect import Dialect
+from airflow_dq_provider.core.engines.session import Row
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.results.report import MAX_SUMMARY_BYTES
-from airflow_dq_provider.core.running.records import Case, RecordReader
-from airflow_dq_provider.core.sql.conditions import aliased, all_of, any_of, flag, names_for
+from airflow_dq_provider.core.running.records import Offenders, RecordReader
+from airflow_dq_provider.core.running.run import Run
+from airflow_dq_provider.core.sql.conditions import all_of, any_of, flag
+from airflow_dq_provider.core.sql.value import Sql, aliased, joined, output_names, sql
+from airflow_dq_provider.core.table.scan import Scan
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.base import Row
-    from airflow_dq_provider.core.running.run import Run
-
-CASES_PER_STATEMENT = 50
+CHECKS_PER_STATEMENT = 50
 _CROSS_CHECKS_PER_FIELD = 5
 _RARE = 2000
 _SMALLEST_RECORD_BYTES = 90
 
 
-def fetch_samples(run: Run, cases: Sequence[Case]) -> None:
-    """Fill in ``finding.records`` for each case that wants them."""
-    wanting = [case for case in cases if case.check.wants_records]
+def fetch_samples(run: Run, checks: Sequence[Offenders]) -> None:
+    """Fill in ``finding.records`` for each check that wants them."""
+    wanting = [check for check in checks if check.rule.wants_records]
     if not wanting or not run.options.max_record_anomalies:
         return
     # More than this would only be dropped again, to fit the summary.
     fitting = MAX_SUMMARY_BYTES // _SMALLEST_RECORD_BYTES
-    limit = _even_share([min(case.violations, run.options.max_record_anomalies) for case in wanting], fitting)
+    limit = _even_share(
+        [min(check.violations, run.options.max_record_anomalies) for check in wanting], fitting
+    )
     cross_checked = _cross_checked(wanting)
     batches = list(_batches(run, wanting))
     for number, batch in enumerate(batches, 1):
@@ -45,79 +48,92 @@ def _even_share(wishes: list[int], total: int) -> int:
     return max(wishes)
 
 
-def _cross_checked(cases: Sequence[Case]) -> list[Case]:
+def _cross_checked(checks: Sequence[Offenders]) -> list[Offenders]:
     """The checks that every fetched row is also tried against, so that all its bad cells can be marked."""
-    by_fields: dict[tuple[str, ...], list[Case]] = defaultdict(list)
-    for case in cases:
-        if not case.test.joins:
-            by_fields[tuple(case.finding.fields)].append(case)
+    by_fields: dict[tuple[str, ...], list[Offenders]] = defaultdict(list)
+    for check in checks:
+        if not check.test.joins:
+            by_fields[tuple(check.finding.fields)].append(check)
     in_turn = zip_longest(*(each[:_CROSS_CHECKS_PER_FIELD] for each in by_fields.values()))
-    return [case for turn in in_turn for case in turn if case][:CASES_PER_STATEMENT]
+    return [check for turn in in_turn for check in turn if check][:CHECKS_PER_STATEMENT]
 
 
-def _batches(run: Run, cases: Sequence[Case]) -> Iterator[Sequence[Case]]:
+def _batches(run: Run, checks: Sequence[Offenders]) -> Iterator[Sequence[Offenders]]:
     """A common violation fills its sample early in a scan of its own. Rare ones share a whole scan."""
     costly = run.table.relation.costly
-    together = [case for case in cases if costly or (case.violations <= _RARE and not case.test.joins)]
-    size = run.engine.max_outputs // 4 if costly else CASES_PER_STATEMENT
-    yield from (together[start : start + size] for start in range(0, len(together), size))
-    yield from ([case] for case in cases if case not in together)
+    sharing: dict[Scan, list[Offenders]] = defaultdict(list)
+    alone: list[Offenders] = []
+    for check in checks:
+        is_rare = check.violations <= _RARE and not check.test.joins
+        (sharing[check.table.scan] if costly or is_rare else alone).append(check)
+    size = run.session.max_outputs // 4 if costly else CHECKS_PER_STATEMENT
+    for together in sharing.values():
+        yield from (together[start : start + size] for start in range(0, len(together), size))
+    yield from ([check] for check in alone)
 
 
-def _fetch(run: Run, cases: Sequence[Case], others: Sequence[Case], limit: int) -> None:
-    reader = RecordReader(cases, [other for other in others if other not in cases], cut=True)
+def _fetch(run: Run, checks: Sequence[Offenders], others: Sequence[Offenders], limit: int) -> None:
+    reader = RecordReader(checks, [other for other in others if other not in checks], cut=True)
     try:
-        rows = run.fetch(_statement(run, cases, reader, limit))
+        rows = run.session.fetch(_statement(checks, reader, limit))
     except CheckError as error:
-        if len({*cases, *others}) > 1:
-            for case in cases:
-                _fetch(run, [case], (), limit)
+        if len({*checks, *others}) > 1:
+            for check in checks:
+                _fetch(run, [check], (), limit)
         else:
-            cases[0].finding.note = f"The offending rows could not be fetched: {run.safe_reason(error)}"
+            checks[0].finding.note = f"The offending rows could not be fetched: {run.safe_reason(error)}"
         return
-    for case in cases:
-        failing = [rows[index] for index in reader.failing(case, rows)[:limit]]
-        also = [other for other in others if other is not case]
-        case.finding.records = _in_order(_records(reader, case, also, failing), run.key_columns)
+    for check in checks:
+        failing = [rows[index] for index in reader.failing(check, rows)[:limit]]
+        also = [other for other in others if other is not check]
+        check.finding.records = _in_order(_records(reader, check, also, failing), run.key_columns)
 
 
-def _statement(run: Run, cases: Sequence[Case], reader: RecordReader, limit: int) -> str:
-    select = run.table.scan.select
-    where, outputs = any_of(*(case.condition for case in cases)), aliased(reader.outputs, "c")
-    if len(cases) == 1:
-        return select(outputs, where, f"LIMIT {min(limit, cases[0].violations)}")
-    if all(case.violations <= limit for case in cases):
-        return select(outputs, where, f"LIMIT {sum(case.violations for case in cases)}")
-    return _first_of_each(run, cases, reader, limit, where)
+def _statement(checks: Sequence[Offenders], reader: RecordReader, limit: int) -> Sql:
+    scan = checks[0].table.scan
+    where, outputs = any_of(*(check.condition for check in checks)), aliased(reader.outputs, "c")
+    if len(checks) == 1 or all(check.violations <= limit for check in checks):
+        return scan.select(outputs, where, limit=sum(min(limit, check.violations) for check in checks))
+    first_of_each = _first_of_each_pattern if scan.session.billed_by_scan else _first_of_each
+    return first_of_each(
+        scan.dialect, scan.dialect.subquery(scan.select(outputs, where)), checks, reader, limit
+    )
 
 
-def _first_of_each(run: Run, cases: Sequence[Case], reader: RecordReader, limit: int, where: str) -> str:
-    """One pass for all the cases, which keeps only the first rows that fail each."""
-    outputs = aliased(reader.outputs, "c")
-    names = names_for(reader.outputs, "c")
-    flags = [any_of(*(f"c{position} = 1" for position in reader.flag_positions(case))) for case in cases]
-    failing = run.table.scan.select(outputs, where)
-    running = [f"SUM({flag(each)}) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)" for each in flags]
-    if run.engine.billed_by_scan:
-        # A running total would gather every bad row on one node. This lets each node keep its first few.
-        pattern = ", ".join(f"c{position}" for case in cases for position in reader.flag_positions(case))
-        running, flags = [f"ROW_NUMBER() OVER (PARTITION BY {pattern} ORDER BY {pattern})"], ["1 = 1"]
-    ranked = f"SELECT {', '.join(names + aliased(running, 'r'))} FROM ({failing}) AS failing"
-    wanted = any_of(*(f"({each} AND r{index} <= {limit})" for index, each in enumerate(flags)))
-    if not run.engine.billed_by_scan:
-        wishes = [min(limit, case.violations) for case in cases]
-        # A row that fails two cases counts once, so spare rows fill up the LIMIT that ends the scan.
-        served = all_of(*(f"r{index} >= {wish}" for index, wish in enumerate(wishes)))
-        wanted = f"{any_of(wanted, served)} LIMIT {sum(wishes)}"
-    return f"SELECT {', '.join(names)} FROM ({ranked}) AS ranked WHERE {wanted}"
+def _first_of_each(
+    dialect: Dialect, failing: Sql, checks: Sequence[Offenders], reader: RecordReader, limit: int
+) -> Sql:
+    """One pass for all the checks, which keeps only the first rows that fail each."""
+    names, ranks = output_names(len(reader.outputs), "c"), output_names(len(checks), "r")
+    fails = [any_of(*(sql("{} = 1", names[at]) for at in reader.flag_positions(check))) for check in checks]
+    running = [
+        sql("SUM({}) OVER (ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW)", flag(each)) for each in fails
+    ]
+    ranked = dialect.subquery(dialect.select(names + aliased(running, "r"), failing))
+    wanted = [all_of(each, sql("{} <= {}", rank, limit)) for each, rank in zip(fails, ranks, strict=True)]
+    wishes = [min(limit, check.violations) for check in checks]
+    # A row that fails two checks counts once, so spare rows fill up the LIMIT that ends the scan.
+    served = all_of(*(sql("{} >= {}", rank, wish) for rank, wish in zip(ranks, wishes, strict=True)))
+    return dialect.select(names, ranked, any_of(*wanted, served), limit=sum(wishes))
+
+
+def _first_of_each_pattern(
+    dialect: Dialect, failing: Sql, checks: Sequence[Offenders], reader: RecordReader, limit: int
+) -> Sql:
+    """A running total would gather every bad row on one node. This lets each node keep its first few."""
+    names, [rank] = output_names(len(reader.outputs), "c"), output_names(1, "r")
+    pattern = joined(names[at] for check in checks for at in reader.flag_positions(check))
+    numbered = sql("ROW_NUMBER() OVER (PARTITION BY {0} ORDER BY {0})", pattern)
+    ranked = dialect.subquery(dialect.select(names + aliased([numbered], "r"), failing))
+    return dialect.select(names, ranked, sql("{} <= {}", rank, limit))
 
 
 def _records(
-    reader: RecordReader, case: Case, others: Sequence[Case], rows: Sequence[Row]
+    reader: RecordReader, check: Offenders, others: Sequence[Offenders], rows: Sequence[Row]
 ) -> list[dict[str, Any]]:
-    columns = {name: reader.column(values, rows) for name, values in case.shown.items()}
-    at_fault = reader.fields_at_fault(case, rows)
-    messages = reader.messages(case, rows, columns, at_fault)
+    columns = {name: reader.column(values, rows) for name, values in check.shown.items()}
+    at_fault = reader.fields_at_fault(check, rows)
+    messages = reader.messages(check, rows, columns, at_fault)
     locations = reader.locations(rows)
     also = defaultdict(list)
     for other in others:
@@ -138,7 +154,7 @@ def _records(
     return records
 
 
-def _also(reader: RecordReader, other: Case, row: Row) -> dict[str, Any]:
+def _also(reader: RecordReader, other: Offenders, row: Row) -> dict[str, Any]:
     cells = {name: reader.column(values, [row])[0] for name, values in other.checked.items()}
     return {"check": other.name, "fields": reader.fields_at_fault(other, [row])[0], "row": cells}
 

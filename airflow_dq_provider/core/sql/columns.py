@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.zones import EARLIEST, LATEST
-
-FILE_COLUMN = "_dq_file"
-ROW_COLUMN = "_dq_row"
+from airflow_dq_provider.core.sql.value import ColumnName, Sql, Stored
 
 
 class Kind(Enum):
@@ -34,11 +33,21 @@ NUMBER_KINDS = FLOAT_KINDS | {Kind.INTEGER, Kind.DECIMAL}
 class Reading:
     """One way in which a column holds time. ISO text has two: with an offset and without."""
 
-    sql: str
+    sql: Sql
     kind: Kind
     zone: ZoneInfo
     span: tuple[int, int] = (EARLIEST, LATEST)
     """The microseconds that a literal compared with it may have."""
+    indexed: Sql | None = None
+    """The instant column that ``sql`` is worked out from, on which a looser bound can use an index."""
+
+
+class ColumnType(NamedTuple):
+    """A column as the engine describes it."""
+
+    name: str
+    kind: Kind
+    type_name: str
 
 
 @dataclass(frozen=True)
@@ -46,10 +55,10 @@ class Column:
     name: str
     kind: Kind
     type_name: str
-    sql: str
-    stored: str | None = None
+    sql: Sql
+    stored: Sql | None = None
     """Where ``sql`` is a conversion that gives NULL on failure: the value before it, as text."""
-    unreadable: str | None = None
+    unreadable: Sql | None = None
     """True for a value that does not belong in the column's type, such as MySQL's zero date."""
     readings: tuple[Reading, ...] = ()
     """The time in the column, where ``kind`` alone does not say how to read it."""
@@ -60,29 +69,50 @@ class Column:
     alias: str | None = None
     """A second name, in lower case: a file's header ``Created At`` also answers to ``created_at``."""
 
+    error: str | None = None
+    """Why the column, though it is there, cannot be read."""
+
     def settled(self) -> "Column":
         if self.settle:
             self.settle()
         return self
 
 
-@dataclass(frozen=True)
+def stored_column(alias: Sql, quoted: Sql, name: str) -> Sql:
+    """A relation's column. It is always qualified, so that no other name can be taken for it."""
+    return ColumnName(f"{alias}.{quoted}", frozenset({Stored(name)}))
+
+
+class RowLocation(NamedTuple):
+    """Where in which file a row is."""
+
+    file: Sql
+    row: Sql
+
+
+@dataclass(frozen=True, eq=False)
 class Relation:
     """A table, view, query or set of files."""
 
     name: str
-    sql: str
-    """What follows FROM. Its columns can be qualified with ``alias``."""
-    alias: str
+    sql: Sql
+    """What follows FROM."""
+    alias: Sql
+    """What qualifies its columns."""
+    bare_name: str
+    """The alias without its quotes, by which the user's SQL can name a whole row."""
     columns: Sequence[Column]
     key: Sequence[str] = ()
-    located_sql: str | None = None
-    """For files: ``sql`` with ``FILE_COLUMN`` and ``ROW_COLUMN`` added."""
+    location: RowLocation | None = None
     prunes: bool = False
     """Whether block statistics let a comparison on a bare column skip most of the data."""
-    screens: bool = False
+    counts_rows_apart: bool = False
     """Whether it pays to count all rows apart, so that only the bad ones reach the other counters."""
     may_be_malformed: bool = False
     """Whether a fault further down, which only a scan would find, could make the whole of it unreadable."""
     costly: bool = False
     """Whether each scan is billed or parsed anew, so that there must be as few as possible."""
+
+    def source(self, columns: frozenset[str], conditions: Sequence[Sql]) -> Sql:
+        """What follows FROM in a statement that reads only these columns, of rows that meet all these."""
+        return self.sql

@@ -8,8 +8,9 @@ from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.running.evaluation import evaluate
-from airflow_dq_provider.core.running.run import Progress, Run
-from airflow_dq_provider.core.running.sources import open_engine, patiently
+from airflow_dq_provider.core.running.planner import Progress
+from airflow_dq_provider.core.running.run import Run
+from airflow_dq_provider.core.running.sources import open_session, patiently
 from airflow_dq_provider.core.suggest.profile import Profile, profile_table
 from airflow_dq_provider.core.suggest.proposals import propose
 from airflow_dq_provider.core.suggest.writing import write_file
@@ -32,8 +33,8 @@ def suggest(
         settings = Options(**options)
 
     def take_profile(source: object) -> Profile:
-        with open_engine(source, settings, cancellation) as engine:
-            return profile_table(Run(engine, settings, (), progress), list_values=list_values)
+        with open_session(source, settings, cancellation) as session:
+            return profile_table(Run(session, settings, progress), list_values=list_values)
 
     profile = patiently(source, take_profile)
     proposals = propose(profile)

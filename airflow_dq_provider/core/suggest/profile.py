@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.basics.templates import is_deferred
 from airflow_dq_provider.core.checks.building import build_check
 from airflow_dq_provider.core.config.arguments import attempt
+from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules import RowCheck
 from airflow_dq_provider.core.running.planner import Planner
+from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, Column, Kind
-from airflow_dq_provider.core.sql.conditions import aliased, flag, is_not
+from airflow_dq_provider.core.sql.conditions import flag, is_not
+from airflow_dq_provider.core.sql.value import MAX, MIN, Sql, Template, aliased, joined, output_names, sql
 from airflow_dq_provider.core.suggest.hunches import sounds
 from airflow_dq_provider.core.table.measures import Measure
+from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values.base import whole_text
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.running.run import Run
-    from airflow_dq_provider.core.table.table import Table
 
 SAMPLE_ROWS = 2000
 MAX_LABELS = 20
@@ -62,9 +62,9 @@ class Profile:
 
 
 def profile_table(run: Run, *, list_values: bool) -> Profile:
-    table, planner = run.table, Planner(run)
+    table, planner = run.table, Planner(run.progress)
     # A DAG would render a name that looks like a template.
-    names = [name for name in table.field_names if name.isprintable() and not is_deferred(name)]
+    names = [name for name in table.fields.names if name.isprintable() and not is_deferred(name)]
     fields = [FieldProfile(table.column(name)) for name in names]
     run.progress("Looking at the first rows")
     texts = [each for each in fields if each.column.kind is Kind.TEXT]
@@ -87,7 +87,7 @@ def profile_table(run: Run, *, list_values: bool) -> Profile:
     ]
     for batch in _batches(shareable):
         run.progress("Listing the values of columns that have few")
-        for position, label, count in run.fetch(_labels_query(table, batch)):
+        for position, label, count in run.session.fetch(_labels_query(table, batch)):
             batch[int(position)].labels[str(whole_text(label))] = int(count)
     columns = [column for column in table.relation.columns if column.name in names]
     return Profile(table.relation.name, rows, columns, run.key_columns, fields)
@@ -98,23 +98,26 @@ def _measures(table: Table, column: Column) -> list[Measure]:
     measures: list[Measure] = [table.count(values.is_present)]
     if column.kind in NUMBER_KINDS:
         readable = is_not(values.unreadable)
-        measures += [table.aggregate(end, values.sql, readable) for end in ("MIN({0})", "MAX({0})")]
+        measures += [table.aggregate(end, values.sql, readable) for end in (MIN, MAX)]
     return measures
 
 
 def _look_at_sample(table: Table, texts: Sequence[FieldProfile]) -> Iterator[FieldProfile]:
     """Note each field's form, and yield those with few values. Only counts leave the engine."""
-    each_row: list[str] = []
-    totals: list[str] = []
+    dialect = table.dialect
+    each_row: list[Sql] = []
+    functions: list[Template] = []
     for each in texts:
-        text = table.text(each.column)
-        totals += [f"COUNT(DISTINCT s{len(each_row)})"]
-        each_row.append(table.engine.exact_text.format(f"SUBSTR({text.key}, 1, {_MAX_LABEL_LENGTH})"))
-        for form in TEXT_FORMS.values():
-            totals.append(f"MAX(s{len(each_row)})")
-            each_row.append(flag(_violation(table, {**form, "field": text.name})))
-    sample = table.select(aliased(each_row, "s"), tail=f"LIMIT {SAMPLE_ROWS}")
-    [row] = table.run.fetch(f"SELECT {', '.join(aliased(totals, 'm'))} FROM ({sample}) AS first_rows")
+        each_row.append(_label(dialect, table.text(each.column).key))
+        each_row += [
+            flag(_violation(table, {**form, "field": each.column.name})) for form in TEXT_FORMS.values()
+        ]
+        functions += [Template("COUNT(DISTINCT {0})"), *(MAX for _ in TEXT_FORMS)]
+    totals = [
+        function(name) for function, name in zip(functions, output_names(len(each_row), "s"), strict=True)
+    ]
+    sample = dialect.subquery(table.select(aliased(each_row, "s"), limit=SAMPLE_ROWS))
+    [row] = table.scan.session.fetch(dialect.select(aliased(totals, "m"), sample))
     answers = iter(row)
     for each in texts:
         distinct = next(answers)
@@ -125,27 +128,35 @@ def _look_at_sample(table: Table, texts: Sequence[FieldProfile]) -> Iterator[Fie
             yield each
 
 
-def _violation(table: Table, given: Mapping[str, Any]) -> str:
+def _violation(table: Table, given: Mapping[str, Any]) -> Sql:
     check = build_check(given)
     assert isinstance(check, RowCheck)
     return check.test(table).condition
 
 
-def _labels_query(table: Table, fields: Sequence[FieldProfile]) -> str:
+def _label(dialect: Dialect, text: Sql) -> Sql:
+    return dialect.exact_text(sql("SUBSTR({}, 1, {})", text, _MAX_LABEL_LENGTH))
+
+
+def _labels_query(table: Table, fields: Sequence[FieldProfile]) -> Sql:
     """The columns stacked into one, so that one scan groups them all. One with many values gives none."""
-    keys = [table.text(each.column).key for each in fields]
-    places = " UNION ALL ".join(f"SELECT {place} AS place" for place in range(len(keys)))
-    cases = " ".join(f"WHEN {place} THEN k{place}" for place in range(len(keys)))
-    label = table.engine.exact_text.format(f"SUBSTR(CASE place {cases} END, 1, {_MAX_LABEL_LENGTH})")
-    stacked = (
-        f"SELECT place, {label} AS label"
-        f" FROM ({table.select(aliased(keys, 'k'))}) AS texts CROSS JOIN ({places}) AS places"
+    dialect, keys = table.dialect, [table.text(each.column).key for each in fields]
+    places = joined((sql("SELECT {} AS place", place) for place in range(len(keys))), " UNION ALL ")
+    cases = joined((sql("WHEN {} THEN {}", *each) for each in enumerate(output_names(len(keys), "k"))), " ")
+    label = _label(dialect, sql("CASE place {} END", cases))
+    texts = dialect.subquery(table.select(aliased(keys, "k")))
+    stacked = sql(
+        "SELECT place, {} AS label FROM {} CROSS JOIN {}",
+        label,
+        texts,
+        dialect.subquery(places, Sql("places")),
     )
-    counted = (
+    counted = sql(
         "SELECT place, label, COUNT(*) AS uses, COUNT(*) OVER (PARTITION BY place) AS labels"
-        f" FROM ({stacked}) AS stacked WHERE label IS NOT NULL GROUP BY place, label"
+        " FROM {} WHERE label IS NOT NULL GROUP BY place, label",
+        dialect.subquery(stacked),
     )
-    return f"SELECT place, label, uses FROM ({counted}) AS counted WHERE labels <= {MAX_LABELS}"
+    return sql("SELECT place, label, uses FROM {} WHERE labels <= {}", dialect.subquery(counted), MAX_LABELS)
 
 
 def _batches(fields: Sequence[FieldProfile]) -> Iterator[Sequence[FieldProfile]]:

@@ -40,3 +40,15 @@ class Past(Protocol):
 
         :param wanted: is asked about each run's time, newest first, so that other runs need not be read.
         """
+
+
+class NoPast:
+    """That of a table which is no check's own view."""
+
+    time = accepted_since = None
+
+    def times(self) -> Iterable[datetime]:
+        return ()
+
+    def points(self, since: datetime | None = None, wanted: object = None) -> Iterable[Point]:
+        return ()

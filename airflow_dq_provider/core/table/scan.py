@@ -1,120 +1,127 @@
-"""Writing statements over one relation, with just the layers that each of them needs."""
+"""Writing a statement over one relation, with just the subqueries and joins that its pieces need."""
 
-from __future__ import annotations
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from airflow_dq_provider.core.engines.dialect import Dialect
+from airflow_dq_provider.core.engines.session import Session
+from airflow_dq_provider.core.sql.columns import Relation
+from airflow_dq_provider.core.sql.conditions import ALWAYS, all_of, parts_of
+from airflow_dq_provider.core.sql.value import (
+    STATEMENT_MARKS,
+    Derived,
+    Join,
+    Mark,
+    Need,
+    Sql,
+    Stored,
+    all_needs,
+    depth_of,
+    joined,
+    name_for,
+    output_names,
+    sql,
+)
 
-from airflow_dq_provider.core.sql.columns import FILE_COLUMN, Relation
-from airflow_dq_provider.core.sql.conditions import all_of, parts_of
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.base import Engine
-
-_ALIAS = re.compile(r"\b_dq_\d+\b")
-
-
+@dataclass(frozen=True)
 class Scan:
-    """A computed field, shared expression or join enters a statement only if the statement names it.
+    """A computed field, shared expression or join enters a statement only if a piece of it needs that.
 
     So one that is broken, or slow, costs nothing to the checks that do not use it.
     """
 
-    def __init__(self, engine: Engine, relation: Relation, aliases: Iterator[str]) -> None:
-        self.engine = engine
-        self.relation = relation
-        self.aliases = aliases
-        self.where: str | None = None
-        """The run's filter and window, which every statement has."""
-        self._computed: dict[str, str] = {}
-        self._shared: dict[str, str] = {}
-        self._shared_by_alias: dict[str, str] = {}
-        self._joins: dict[str, str] = {}
+    session: Session
+    relation: Relation
+    where: Sql = ALWAYS
+    """The run's filter and window, which every statement has."""
 
-    def add_computed(self, name: str, sql: str) -> None:
-        self._computed[name] = sql
+    @property
+    def dialect(self) -> Dialect:
+        return self.session.dialect
 
-    def share(self, sql: str) -> str:
-        """A name for a costly expression, so that it is worked out once for each row."""
-        if _ALIAS.search(sql):
-            return sql
-        if sql not in self._shared:
-            self._shared[sql] = alias = next(self.aliases)
-            self._shared_by_alias[alias] = sql
-        return self._shared[sql]
+    @property
+    def every_column(self) -> Sql:
+        return Sql(f"{self.relation.alias}.*", frozenset({Mark.EVERY_COLUMN}))
 
-    def join(self, query: str, keys: Sequence[str], *, nulls_match: bool) -> str:
-        """A value that is NULL unless the row's keys are among a query's distinct ``_dq_key<n>``."""
-        alias = next(self.aliases)
-        equal = self.engine.same if nulls_match else "{0} = {1}"
-        on = all_of(*(equal.format(key, f"{alias}._dq_key{index}") for index, key in enumerate(keys)))
-        if nulls_match:
-            query = f"SELECT _dq_keys.*, 1 AS _dq_found FROM ({query}) AS _dq_keys"
-        self._joins[alias] = f" LEFT JOIN ({query}) AS {alias} ON {on}"
-        # A test of the key itself is what optimisers recognise as an anti-join.
-        return f"{alias}._dq_found" if nulls_match else f"{alias}._dq_key0"
-
-    def select(self, outputs: Sequence[str], where: str | None = None, tail: str = "") -> str:
-        listed, conditions = ", ".join(outputs), parts_of(all_of(self.where, where))
-        text = " ".join([listed, *conditions, tail])
-        joins = "".join(self._joins.get(alias, "") for alias in _aliases_in(text))
-        source, conditions = self._source(f"{text} {joins}", conditions)
-        return f"SELECT {listed} FROM {source}{joins}{_where(conditions)} {tail}".rstrip()
-
-    def _source(self, text: str, conditions: list[str]) -> tuple[str, list[str]]:
-        """What follows FROM, and the conditions that it leaves to the caller."""
-        shared = {
-            alias: self._shared_by_alias[alias]
-            for alias in _aliases_in(text)
-            if alias in self._shared_by_alias
-        }
-        source = self.with_computed(" ".join([text, *shared.values()]))
-        if not shared:
-            return source, conditions
-        # What needs no shared expression goes below them, where it uses indexes and spares rows their cost.
-        inside = [each for each in conditions if not _ALIAS.search(each)]
-        outputs = ", ".join(f"{sql} AS {alias}" for alias, sql in shared.items())
-        kept = self._named_in(text) if self.engine.fence_copies_all else None
-        source = self._layer(source, outputs, _where(inside) + self.engine.fence, kept)
-        return source, [each for each in conditions if each not in inside]
-
-    def _named_in(self, text: str) -> list[str] | None:
-        """The columns that a statement may need, or None for all."""
-        names = [*(column.name for column in self.relation.columns), *self._computed]
-        return (
-            None if ".*" in text else [self.engine.quote(name) for name in names if self._names(text, name)]
+    def select(
+        self,
+        outputs: Sequence[Sql],
+        where: Sql | None = None,
+        *,
+        group_by: Sequence[Sql] = (),
+        having: Sql | None = None,
+        limit: int | None = None,
+        distinct: bool = False,
+    ) -> Sql:
+        conditions = parts_of(all_of(self.where, where))
+        needs = all_needs([*outputs, *conditions, *group_by, *filter(None, [having])])
+        source, conditions = self._source(needs, conditions)
+        joins = sorted(need.clause for need in needs if isinstance(need, Join))
+        statement = self.dialect.select(
+            outputs,
+            joined([source, *joins], " "),
+            all_of(*conditions),
+            group_by=group_by,
+            having=having,
+            limit=limit,
+            distinct=distinct,
         )
+        return statement.needing(statement.needs & STATEMENT_MARKS)
 
-    def _names(self, text: str, name: str) -> bool:
-        return mentions(text, name) or self.engine.quote(name).lower() in text.lower()
+    def _source(self, needs: set[Need], conditions: list[Sql]) -> tuple[Sql, list[Sql]]:
+        """What follows FROM, and the conditions that it leaves to the caller."""
+        stored = {need.name for need in needs if isinstance(need, Stored)}
+        if needs_all := bool(needs & {Mark.EVERY_COLUMN, Mark.UNKNOWN}):
+            stored.update(column.name for column in self.relation.columns if not column.error)
+        source = self.relation.source(frozenset(stored), conditions)
+        by_depth: dict[int, list[Derived]] = defaultdict(list)
+        for need in needs:
+            if isinstance(need, Derived):
+                by_depth[need.depth].append(need)
+        kept = [self.dialect.quote(name) for name in sorted(stored)]
+        for depth, derived in sorted(by_depth.items()):
+            derived.sort(key=lambda each: each.name)
+            # A condition goes as far down as it can, where it uses indexes and spares rows the work above.
+            inside = [each for each in conditions if depth_of(each) < depth and not _joins(each)]
+            conditions = [each for each in conditions if each not in inside]
+            source = self._layer(source, derived, all_of(*inside), None if needs_all else kept)
+            kept += [each.name for each in derived]
+        return source, conditions
 
-    def with_computed(self, text: str) -> str:
-        """The relation, with the computed fields that the text names, directly or through others."""
-        needed = []
-        for name, sql in reversed(self._computed.items()):
-            if self._names(text, name):
-                needed.append(f"{sql} AS {self.engine.quote(name)}")
-                text += f" {sql}"
-        located = self.relation.located_sql if FILE_COLUMN in text else None
-        source = located or self.relation.sql
-        for output in reversed(needed):
-            source = self._layer(source, output)
-        return source
-
-    def _layer(self, source: str, outputs: str, tail: str = "", kept: Sequence[str] | None = None) -> str:
-        alias = self.relation.alias
-        listed = ", ".join([*([f"{alias}.*"] if kept is None else kept), outputs])
-        return f"(SELECT {listed} FROM {source}{tail}) AS {alias}"
+    def _layer(self, source: Sql, derived: Sequence[Derived], where: Sql, kept: Sequence[Sql] | None) -> Sql:
+        """The source with more columns. ``kept`` are those of its own that are needed, or None for all."""
+        dialect, alias = self.dialect, self.relation.alias
+        needs_fence = any(each.is_vast or (each.is_costly and dialect.copies_expressions) for each in derived)
+        fence = dialect.fence if needs_fence else None
+        if fence and dialect.fence_copies_all and kept is not None:
+            outputs = [sql("{}.{}", alias, name) for name in kept]
+        else:
+            outputs = [self.every_column]
+        outputs += [sql("{} AS {}", each.expression, each.name) for each in derived]
+        query = dialect.select(outputs, source, where)
+        return dialect.subquery(fence(query).needing(query.needs | {Mark.FENCED}) if fence else query, alias)
 
 
-def mentions(sql: str, name: str) -> bool:
-    return re.search(rf"(?<!\w){re.escape(name)}(?!\w)", sql, re.IGNORECASE) is not None
+def look_up(dialect: Dialect, keys: Sequence[Sql], query: Sql, *, nulls_match: bool) -> Sql:
+    """A value that is NULL unless the row's keys are among the query's rows.
+
+    Those must be distinct, and have their outputs ``aliased`` with the letter k.
+    """
+    alias = name_for(joined([query, *keys]))
+    names = [sql("{}_{}", alias, position) for position in range(len(keys))]
+    outputs = [sql("{} AS {}", *pair) for pair in zip(output_names(len(keys), "k"), names, strict=True)]
+    # A test of the key itself is what optimisers recognise as an anti-join.
+    found = names[0]
+    if nulls_match:
+        found = sql("{}_found", alias)
+        outputs.append(sql("1 AS {}", found))
+    pairs = [(key, sql("{}.{}", alias, name)) for key, name in zip(keys, names, strict=True)]
+    on = all_of(*(dialect.same(*pair) if nulls_match else sql("{} = {}", *pair) for pair in pairs))
+    others = dialect.subquery(dialect.select(outputs, dialect.subquery(query)), alias)
+    return sql("{}.{}", alias, found).needing([Join(sql("LEFT JOIN {} ON {}", others, on))])
 
 
-def _aliases_in(text: str) -> list[str]:
-    return list(dict.fromkeys(_ALIAS.findall(text)))
-
-
-def _where(conditions: Sequence[str]) -> str:
-    return f" WHERE {all_of(*conditions)}" if conditions else ""
+def _joins(condition: Sql) -> bool:
+    return any(isinstance(need, Join) for need in condition.needs)

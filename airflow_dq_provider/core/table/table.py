@@ -2,192 +2,201 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from copy import copy
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Self
+from functools import cached_property
+from typing import TypeVar
+from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.basics.names import find_name, suggest_names
-from airflow_dq_provider.core.config.options import Cast
+from airflow_dq_provider.core.config.windows import Window
+from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError, SourceNotFoundError
-from airflow_dq_provider.core.sql import fragments
-from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, TIME_KINDS, Column, Kind, Relation
-from airflow_dq_provider.core.sql.conditions import all_of
-from airflow_dq_provider.core.table.casts import cast_column, text_as_number
+from airflow_dq_provider.core.sql.columns import Column, Relation
+from airflow_dq_provider.core.sql.conditions import all_of, any_of
+from airflow_dq_provider.core.sql.value import AS_IT_IS, Mark, Need, Sql, Template
+from airflow_dq_provider.core.table.clock import Clock
+from airflow_dq_provider.core.table.fields import Fields
 from airflow_dq_provider.core.table.measures import Aggregate, Count, Query
-from airflow_dq_provider.core.table.past import Past
-from airflow_dq_provider.core.table.scan import Scan, mentions
-from airflow_dq_provider.core.table.values import Booleans, Cell, Numbers, Texts, Times, Values
+from airflow_dq_provider.core.table.past import NoPast, Past
+from airflow_dq_provider.core.table.scan import Scan
+from airflow_dq_provider.core.table.values import (
+    Cell,
+    Numbers,
+    Texts,
+    Times,
+    Values,
+    as_numbers,
+    as_text,
+    as_times,
+    as_values,
+)
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.running.run import Run
+V = TypeVar("V", bound=Values)
 
 
+@dataclass(frozen=True, eq=False)
 class Table:
-    """Each check gets its own view, in which counts and statements keep to the check's filter."""
+    """Each check gets a view of its own, whose measures keep to the filters and the window."""
 
-    past: Past
+    fields: Fields
+    clock: Clock
+    relation_named: Callable[[str], Relation]
+    run_filter: Sql | None = None
+    window: Window | None = None
+    in_window: Sql | None = None
+    scope: Sql | None = None
+    """The check's own filter."""
+    past: Past = field(default_factory=NoPast)
     """The earlier results of the check whose view this is."""
+    _handed_out: list[Values] = field(default_factory=list, init=False)
 
-    def __init__(self, run: Run, relation: Relation) -> None:
-        self.run = run
-        self.engine = run.engine
-        self.zone = run.engine.zone
-        self.relation = relation
-        self.scan = Scan(run.engine, relation, run.aliases)
-        self.scope: str | None = None
-        self.masked: set[str] = set()
-        self._columns = {column.name: column for column in relation.columns}
-        self._broken: dict[str, str] = {}
+    @property
+    def dialect(self) -> Dialect:
+        return self.fields.session.dialect
+
+    engine = dialect
+    """What the manual of custom rules calls it."""
+
+    @property
+    def relation(self) -> Relation:
+        return self.fields.relation
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return self.fields.session.zone
 
     @property
     def now(self) -> datetime:
-        return self.run.now
+        return self.clock.now
 
-    def narrowed(self, filter: str | None) -> Self:
-        view = copy(self)
-        view.scope = self.expression(filter, "filter") if filter else None
-        return view
+    @cached_property
+    def scan(self) -> Scan:
+        return Scan(self.fields.session, self.relation, all_of(self.run_filter, self.in_window))
+
+    # Other views
+
+    def narrowed(self, filter: str | None) -> Table:
+        return replace(self, scope=self.fields.expression(filter, "filter") if filter else None)
+
+    def within(self, window: Window) -> Table:
+        times = self.times(window.field)
+        exact = times.within(times.where(">=", window.start), times.where("<", window.end))
+        in_window = all_of(exact, *times.roughly_between(window.start, window.end))
+        return replace(self, window=window, in_window=in_window)
+
+    def unwindowed(self) -> Table:
+        return replace(self, window=None, in_window=None)
+
+    def is_window_field(self, name: str) -> bool:
+        return self.window is not None and self.fields.find(self.window.field) == self.fields.find(name)
+
+    def with_stray_rows(self) -> Table:
+        """With the rows that no window can hold: those whose time is NULL, unreadable or in the future."""
+        assert self.window is not None
+        times = self.times(self.window.field)
+        stray = any_of(times.is_null, times.fails("<=", self.now))
+        return replace(self, in_window=any_of(self.in_window, stray))
 
     def other(self, name: str, filter: str | None = None) -> Table:
         """Another table of the same source, or another file."""
         try:
-            return Table(self.run, self.run.relation_named(name)).narrowed(filter)
+            fields = Fields(self.fields.session, self.relation_named(name), self.fields.parameters)
         except SourceNotFoundError as error:
             raise CheckError(str(error)) from None
+        other = Table(fields, self.clock, self.relation_named).narrowed(filter)
+        if other.scope:
+            # Inside a statement on this table, a column that the other lacks could be taken from this one.
+            try:
+                fields.type_of(Sql("1"), replace(other.scan, where=other.scope))
+            except CheckError as error:
+                raise CheckError(f"The filter cannot run on {name}: {error}") from None
+        return other
 
     # Fields
 
-    @property
-    def field_names(self) -> list[str]:
-        return list(self._columns)
-
     def column(self, name: str) -> Column:
-        if found := self.find(name):
-            return self._columns[found]
-        if found := find_name(name, self._broken):
-            raise CheckError(self._broken[found])
-        raise CheckError(
-            f"There is no field '{name}' in {self.relation.name}{suggest_names(name, self._columns)}"
-        )
-
-    def find(self, name: str) -> str | None:
-        by_alias = (column.name for column in self._columns.values() if column.alias == name.lower())
-        return find_name(name, self._columns) or next(by_alias, None)
+        return self.fields.column(name)
 
     def values(self, field: str | Column) -> Values:
         """The field as whatever its column holds."""
-        column = self._resolve(field)
-        if column.kind in TIME_KINDS:
-            return self.times(column)
-        if column.kind in NUMBER_KINDS:
-            return self.numbers(column)
-        return {Kind.TEXT: Texts, Kind.BOOLEAN: Booleans}.get(column.kind, Values)(self.engine, column)
+        return self._hand_out(as_values(self.dialect, self._resolve(field), self.zone))
 
     def times(self, field: str | Column) -> Times:
-        """The field as times. Text is read as ISO 8601."""
-        column = self._resolve(field).settled()
-        if column.kind not in TIME_KINDS and column.kind is not Kind.TEXT:
-            raise _wrong_type(column, "a date or timestamp; read it as one through computed_fields")
-        readings = column.readings or self.engine.readings(column, self.zone, self.scan.share)
-        return Times(self.engine, column, readings)
+        return self._hand_out(as_times(self.dialect, self._resolve(field), self.zone))
 
     def numbers(self, field: str | Column) -> Numbers:
-        """The field as numbers. Text is read as decimal digits."""
-        column = self._resolve(field).settled()
-        if column.kind is Kind.TEXT:
-            column = text_as_number(self.engine, column, self.scan.share)
-        elif column.kind not in NUMBER_KINDS:
-            raise _wrong_type(column, "a number")
-        return Numbers(self.engine, column)
+        return self._hand_out(as_numbers(self.dialect, self._resolve(field)))
 
     def text(self, field: str | Column) -> Texts:
-        """The field as text: what was stored before any conversion, or an integer's digits."""
-        column = self._resolve(field)
-        if column.kind not in (Kind.TEXT, Kind.INTEGER) and not column.stored:
-            raise _wrong_type(column, "text")
-        digits = self.engine.as_text.format(column.sql) if column.kind is Kind.INTEGER else column.sql
-        return Texts(self.engine, Column(column.name, Kind.TEXT, column.type_name, column.stored or digits))
+        return self._hand_out(as_text(self.dialect, self._resolve(field)))
+
+    def expression_column(self, text: str) -> Column:
+        """The user's expression as a column, of the type that the engine gives it."""
+        expression = self.fields.expression(text)
+        return self.dialect.column(self.fields.type_of(expression, self.scan)._replace(name=text), expression)
 
     def cell(self, values: Values, *, cut: bool = True) -> Cell:
         """How to show a value. A masked one never leaves the database."""
-        return values.masked_cell() if values.name in self.masked else values.cell(cut=cut)
+        return values.masked_cell() if values.name in self.fields.masked else values.cell(cut=cut)
 
-    def refuse_masked(self, fields: Sequence[str]) -> None:
+    def refuse_masked(self, fields: Iterable[str]) -> None:
         """For a check that would report a value worked out from these fields."""
-        for name in self.masked.intersection(fields):
+        for name in sorted(self.fields.masked.intersection(fields)):
             raise CheckError(
                 f"The field '{name}' is masked in this run, and this check would show its values"
             )
 
+    def adopt(self, condition: str) -> Sql:
+        """A custom rule's plain string is bracketed, and may need any field that this view has handed out."""
+        if isinstance(condition, Sql) and Mark.UNKNOWN not in condition.needs:
+            return condition
+        needs: set[Need] = {Mark.EVERY_COLUMN, *getattr(condition, "needs", ())}
+        needs.update(*(values.needs for values in self._handed_out))
+        return Sql(f"({condition}\n)", frozenset(needs - {Mark.UNKNOWN}))
+
     def _resolve(self, field: str | Column) -> Column:
         return self.column(field) if isinstance(field, str) else field
 
-    # The user's SQL
-
-    def expression(self, sql: str, what: str = "expression") -> str:
-        for name, reason in self._broken.items():
-            if mentions(sql, name):
-                raise CheckError(reason)
-        try:
-            prepared = self.run.prepare(sql)
-        except ValueError as error:
-            raise CheckError(f"The {what} is refused: {error}") from None
-        if any(column.settle for column in self._columns.values()):
-            for name in self.fields_in(sql):
-                self._columns[name].settled()
-        return prepared
-
-    def fields_in(self, sql: str) -> list[str]:
-        words = fragments.words_in(sql, self.engine.sqlglot_dialect)
-        return list(dict.fromkeys(filter(None, map(self.find, words))))
-
-    def expression_column(self, sql: str, name: str | None = None) -> Column:
-        """An expression as a column, of the type that the engine gives it."""
-        expression = self.expression(sql)
-        query = f"(SELECT {expression} AS _dq_value FROM {self.scan.with_computed(expression)}) AS _dq_typed"
-        [typed] = self.engine.describe(self.run.fill(query))
-        return self.engine.column(name or sql, typed.kind, typed.type_name, expression)
-
-    def add_computed(self, name: str, definition: str | Cast) -> None:
-        try:
-            if isinstance(definition, Cast):
-                column, sql = cast_column(self, name, definition)
-            else:
-                typed = self.expression_column(definition, name)
-                column, sql = (
-                    self.engine.column(name, typed.kind, typed.type_name),
-                    self.expression(definition),
-                )
-        except CheckError as error:
-            self._broken[name] = f"The computed field '{name}' cannot be worked out: {error}"
-        else:
-            self._columns[name] = column
-            self.scan.add_computed(name, sql)
+    def _hand_out(self, values: V) -> V:
+        self._handed_out.append(values)
+        return values
 
     # Measures
 
-    def count(self, where: str | None = None) -> Count:
-        return Count(self.scope, where)
+    def count(self, where: Sql | None = None) -> Count:
+        return Count(self.scan, self.scope, where)
 
     def soundness(self) -> list[Count]:
         """What a rule that reads no rows must ask all the same, so that a broken file does not pass it."""
         return [self.count()] if self.relation.may_be_malformed else []
 
     def aggregate(
-        self, template: str, argument: str, where: str | None = None, *, indexable: bool = False
+        self,
+        function: Template,
+        argument: Sql,
+        where: Sql | None = None,
+        *,
+        finish: Template = AS_IT_IS,
+        indexable: bool = False,
     ) -> Aggregate:
-        """An aggregate such as ``SUM({0})`` that shares the scan."""
-        return Aggregate(self.scope, template, argument, where, indexable)
+        return Aggregate(self.scan, self.scope, where, function, argument, finish, indexable)
 
-    def select(self, outputs: Sequence[str], where: str | None = None, tail: str = "") -> str:
-        return self.scan.select(outputs, all_of(self.scope, where) if self.scope or where else None, tail)
+    def select(
+        self,
+        outputs: Sequence[Sql],
+        where: Sql | None = None,
+        *,
+        group_by: Sequence[Sql] = (),
+        having: Sql | None = None,
+        limit: int | None = None,
+        distinct: bool = False,
+    ) -> Sql:
+        where = all_of(self.scope, where)
+        return self.scan.select(
+            outputs, where, group_by=group_by, having=having, limit=limit, distinct=distinct
+        )
 
-    def query(self, outputs: Sequence[str], where: str | None = None, tail: str = "") -> Query:
-        return Query(self.select(outputs, where, tail))
-
-
-def _wrong_type(column: Column, wanted: str) -> CheckError:
-    return CheckError(
-        f"The field '{column.name}' is of type {column.type_name}, and this check needs {wanted}"
-    )
+    def query(self, statement: Sql) -> Query:
+        """A statement of its own, which ``select`` has written or is a part of."""
+        return Query(self.scan, statement)

@@ -3,7 +3,8 @@ from datetime import UTC, date, datetime, timedelta, timezone
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from airflow_dq_provider.core.basics.times import format_duration, is_iso, read_duration, read_moment
+from airflow_dq_provider.core.basics.spans import format_duration, read_duration
+from airflow_dq_provider.core.basics.times import is_iso, read_moment
 from airflow_dq_provider.core.config.arguments import attempt
 from tests.core.strategies import made_of
 

@@ -7,7 +7,8 @@ import pendulum
 import pytest
 
 from airflow_dq_provider.core import evaluate
-from airflow_dq_provider.core.basics.times import format_duration, read_duration, read_moment
+from airflow_dq_provider.core.basics.spans import format_duration, read_duration
+from airflow_dq_provider.core.basics.times import read_moment
 from airflow_dq_provider.core.checks.building import build_check, check_names
 from airflow_dq_provider.core.config.options import OptionArguments, Options
 from airflow_dq_provider.core.errors import ConfigurationError

@@ -9,9 +9,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from airflow_dq_provider.core import Cancellation, evaluate, explain
-from airflow_dq_provider.core.engines.sqlite import SQLite
+from airflow_dq_provider.core import evaluate, explain
+from airflow_dq_provider.core.engines.sqlite.dialect import SQLiteDialect
 from airflow_dq_provider.core.engines.sqlite_functions import register_functions
+from airflow_dq_provider.core.sql.value import ColumnName
 from tests.core.engines.support import bad_ids
 
 PIECES = [
@@ -59,8 +60,9 @@ def test_times_that_sqlite_reads_itself_are_those_that_python_reads(zone):
     texts = days + [f"{day}{form.format(clock)}" for day in days for clock in clocks for form in FORMS]
     with closing(sqlite3.connect(":memory:")) as connection:
         register_functions(connection)
-        [reading] = SQLite(connection, ZoneInfo(zone), Cancellation()).read_iso('"v"', ZoneInfo(zone), str)
-        query = f"SELECT {reading.sql}, dq_micros(v, '{zone}') FROM (SELECT ? AS v)"
+        [reading] = SQLiteDialect().read_iso(ColumnName("v"), ZoneInfo(zone))
+        [derived] = reading.sql.needs
+        query = f"SELECT {derived.expression}, dq_micros(v, '{zone}') FROM (SELECT ? AS v)"
         native, python = zip(*(connection.execute(query, [text]).fetchone() for text in texts), strict=True)
     assert native == python
     assert 0 < native.count(None) < len(texts)

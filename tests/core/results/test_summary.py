@@ -86,12 +86,12 @@ def test_coverage_is_exact(duck, rows, nulls, coverage, outcome):
     assert check.shape_anomaly == (outcome and {"message": message})
 
 
-def test_the_listed_sql_finds_every_failing_row_and_keeps_placeholders(duck):
+def test_the_listed_sql_has_its_parameters_filled_in_and_secrets_masked(duck):
     table = duck.table({"v": "int"}, [1, -1, -2, -3])
-    [check] = duck.evaluate(
-        table, [Positive(field="v")], filter="id <> :secret", parameters={"secret": 4}
-    ).checks
-    assert duck.source.execute(check.sql.replace(":secret", "4")).fetchall() == [(2, -1), (3, -2)]
+    options = {"filter": "id <> :last AND :token <> ''", "parameters": {"last": 4, "token": "it's hush"}}
+    [check] = duck.evaluate(table, [Positive(field="v")], **options).checks
+    assert duck.source.execute(check.sql).fetchall() == [(2, -1), (3, -2)]
+    assert "hush" not in check.sql
 
 
 def test_a_column_that_no_check_names_stays_in_the_database(postgres):

@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from airflow_dq_provider.core.errors import CheckError
+from airflow_dq_provider.core.files.session import Files
 from airflow_dq_provider.core.files.types.base import Ambiguous, Blank, ColumnType
 from airflow_dq_provider.core.files.types.inference import NULL_MARKERS, Values
 from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind, Reading
 from airflow_dq_provider.core.sql.conditions import NEVER, all_of
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.files.session import Files
+from airflow_dq_provider.core.sql.value import Sql
 
 _SHAPES_PER_COLUMN = 500
 # The first two numbers of a date say which is the day, so they are a part of its shape.
@@ -45,12 +44,12 @@ class Field:
         return self._hidden("raw")
 
     @property
-    def text(self) -> str:
+    def text(self) -> Sql:
         """The value as it is stored, or NULL for a marker."""
         return self._hidden("stored")
 
-    def _hidden(self, what: str) -> str:
-        return f"_dq_c{self.index}_{what}"
+    def _hidden(self, what: str) -> Sql:
+        return Sql(f"_dq_c{self.index}_{what}")
 
     def is_named_in(self, lower_case_sql: str) -> bool:
         signs = (self.name.lower().replace('"', '""'), self.alias, self._hidden(""), "columns(")
@@ -58,7 +57,7 @@ class Field:
 
     def column(self, survey: Callable[[], NoReturn]) -> Column:
         column = Column(
-            self.name, self.type.kind, self.type.name, self.engine.quote(self.name), alias=self.alias
+            self.name, self.type.kind, self.type.name, self.engine.dialect.quote(self.name), alias=self.alias
         )
         if isinstance(self.type, Ambiguous):
             return replace(column, settle=survey if self.is_unsure else self._refuse)
@@ -78,7 +77,7 @@ class Field:
         return tuple(Reading(self._hidden(kind.name), kind, self.engine.zone) for kind in kinds)
 
     def _without_markers(self) -> str:
-        raw, literal, given = self.raw, self.engine.literal, self.engine.options.null_values
+        raw, literal, given = self.raw, self.engine.dialect.literal, self.engine.options.null_values
         is_text = type(self.type) is ColumnType
         if given is not None:
             marked = f"{raw} NOT IN {literal(given)}" if given else None
@@ -104,7 +103,7 @@ class Field:
         return self._conversions(self.raw), [f"{stored} AS {self.text}"], named
 
     def _is_converted_in(self, sql: str) -> bool:
-        return self._hidden(self.type.kind.name) in sql or self.engine.quote(self.name) in sql
+        return self._hidden(self.type.kind.name) in sql or self.engine.dialect.quote(self.name) in sql
 
     def _conversions(self, text: str) -> list[str]:
         return [f"{self._conversion(text, kind)} AS {self._hidden(kind.name)}" for kind in self.type.kinds]
@@ -112,9 +111,7 @@ class Field:
     def _conversion(self, text: str, kind: Kind) -> str:
         read = self.type.read(self.engine, text, kind)
         if self.alarm and (unforeseen := self.type.is_unforeseen(self.engine, text)) != NEVER:
-            read = (
-                f"COALESCE({read}, CASE WHEN {unforeseen} THEN ERROR({self.engine.literal(self.alarm)}) END)"
-            )
+            read = f"COALESCE({read}, CASE WHEN {unforeseen} THEN ERROR({self.engine.dialect.literal(self.alarm)}) END)"
         # Outside a CASE, DuckDB would work out the slow fallbacks' common parts for every row.
         read = f"CASE WHEN {text} IS NOT NULL THEN {read} END"
         usual = self.type.read_usual(self.engine, text, kind)
@@ -123,18 +120,18 @@ class Field:
     def _typed(self) -> str:
         """What filters see."""
         if len(self.type.kinds) > 1:
-            return self.engine.instant_from_micros.format(self.engine.instant_micros(self._readings))
+            return self.engine.dialect.instant_from_micros(self.engine.dialect.instant_micros(self._readings))
         if isinstance(self.type, Blank) and not self.is_unsure:
             return "NULL"
         return self._hidden(self.type.kind.name) if self.type.kinds else self.text
 
     @property
     def names(self) -> list[str]:
-        return [self.engine.quote(name) for name in (self.name, self.alias) if name]
+        return [self.engine.dialect.quote(name) for name in (self.name, self.alias) if name]
 
     def as_constants(self, values: Iterable[str | None]) -> dict[str | None, str]:
         """For each value of a partition, what ``typed_select`` gives, as literals that DuckDB prunes by."""
-        literal = self.engine.literal
+        literal = self.engine.dialect.literal
         names = [self.text, *(self._hidden(kind.name) for kind in self.type.kinds), *self.names]
         source = f"SELECT UNNEST([{', '.join(map(literal, values))}]::VARCHAR[]) AS {self.raw}"
         outputs = ", ".join(f"({name}::VARCHAR, TYPEOF({name}))" for name in names)

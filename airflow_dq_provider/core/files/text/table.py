@@ -12,15 +12,12 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 from airflow_dq_provider.core.files.faults import csv_fault
+from airflow_dq_provider.core.files.located import FILE_COLUMN, LOCATION, ROW_COLUMN, LocatedRelation
 from airflow_dq_provider.core.files.text.fields import Field, telling_values, typed_select
 from airflow_dq_provider.core.files.text.json_records import json_fault
 from airflow_dq_provider.core.files.text.parts import SAMPLE_ROWS, Part, aliases_of
 from airflow_dq_provider.core.files.types.inference import Values, infer_types
-from airflow_dq_provider.core.sql.columns import (
-    FILE_COLUMN,
-    ROW_COLUMN,
-    Relation,
-)
+from airflow_dq_provider.core.sql.value import Mark, Sql
 
 if TYPE_CHECKING:
     from airflow_dq_provider.core.files.session import Files
@@ -37,7 +34,7 @@ class TextTable:
         self.name = name
         self.parts = parts
         self._view = view
-        self._alias, self._located = engine.quote(view), engine.quote(f"{view} located")
+        self._alias, self._located = engine.dialect.quote(view), engine.dialect.quote(f"{view} located")
         self._held: str | None = None
         self._alarm = f"_dq_unforeseen in {view}."
 
@@ -61,8 +58,16 @@ class TextTable:
         }
         columns = [field.column(self.survey) for field in self._fields]
         located = f"{self._located} AS {self._alias}"
-        self.relation = Relation(
-            name, self._alias, self._alias, columns, located_sql=located, costly=True, may_be_malformed=True
+        self.relation = LocatedRelation(
+            name,
+            self._alias.needing([Mark.SESSION_ONLY]),
+            self._alias,
+            view,
+            columns,
+            location=LOCATION,
+            located=Sql(located),
+            costly=True,
+            may_be_malformed=True,
         )
 
     def definitions_for(self, sql: str) -> Iterator[str]:
@@ -78,7 +83,7 @@ class TextTable:
     def hold(self) -> None:
         """Parse the files once, for several statements. Partitions are better pruned than held."""
         if not self._held and not (self._constants and len(self.parts) > 1):
-            held = self._engine.quote(f"{self._view} held")
+            held = self._engine.dialect.quote(f"{self._view} held")
             self._engine.execute(f"CREATE TEMP TABLE {held} AS {self._source(self._fields, True)}")
             self._held = held
 
@@ -124,7 +129,7 @@ class TextTable:
         ]
         inputs = [f"c{position}" for position in range(len(part.names))]
         if located:
-            outputs += [f"{self._engine.literal(part.file.name)} AS {FILE_COLUMN}", ROW_COLUMN]
+            outputs += [f"{self._engine.dialect.literal(part.file.name)} AS {FILE_COLUMN}", ROW_COLUMN]
             inputs.append(ROW_COLUMN)
         source = f"{part.reader}{' WITH ORDINALITY' * located} AS part({', '.join(inputs)})"
         filled = f" WHERE {self._is_filled(part, own, fields)}" if part.skips_empty_rows else ""
@@ -139,7 +144,7 @@ class TextTable:
             return f"COALESCE({', '.join(cells.values())}) IS NOT NULL"
         full.sort(key=lambda key: key not in wanted)
         few = " ".join(f"WHEN {cells[key]} IS NOT NULL THEN TRUE" for key in full[:3])
-        alarm = self._engine.literal(f"{self._alarm} {_EMPTY_ROW}")
+        alarm = self._engine.dialect.literal(f"{self._alarm} {_EMPTY_ROW}")
         return f"CASE {few} ELSE ERROR({alarm}) END"
 
 

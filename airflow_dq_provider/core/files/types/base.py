@@ -11,7 +11,7 @@ from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.conditions import NEVER, all_of
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.base import Engine
+    from airflow_dq_provider.core.engines.session import Session as Engine
 
 BOOLEAN_WORDS = ("true", "false")
 
@@ -31,12 +31,12 @@ class Rewrite:
     def sql(self, engine: Engine, text: str) -> str:
         text = f"UPPER({text})"
         for pattern, replacement in self.steps:
-            text = engine.replace_matches(text, pattern, replacement)
+            text = engine.dialect.replace_matches(text, pattern, replacement)
         return text
 
 
 def spells(engine: Engine, text: str, pattern: str) -> str:
-    return f"REGEXP_FULL_MATCH({text}, {engine.literal(pattern)})"
+    return f"REGEXP_FULL_MATCH({text}, {engine.dialect.literal(pattern)})"
 
 
 class ColumnType:

@@ -13,7 +13,7 @@ from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.conditions import all_of, any_of
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.base import Engine
+    from airflow_dq_provider.core.engines.session import Session as Engine
 
 MARKS = (".", ",")
 """What may stand before the decimals."""

@@ -17,7 +17,7 @@ from airflow_dq_provider.core.sql.conditions import all_of, any_of
 from airflow_dq_provider.core.table.casts import rewrite_to_iso
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.base import Engine
+    from airflow_dq_provider.core.engines.session import Session as Engine
 
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 _ISO = "%Y-%m-%d"
@@ -109,7 +109,7 @@ def _ends_in_offset(text: str, offset: str) -> str:
 def _parse(engine: Engine, text: str, formats: Sequence[str], guard: str | None = None) -> str:
     # Unguarded, DuckDB reads 'epoch' and 'infinity', and a year of any length.
     guard = guard or spells(engine, text, f"(?i){pattern_of(formats)}")
-    return f"CASE WHEN {guard} THEN TRY_STRPTIME({text}, [{', '.join(map(engine.literal, formats))}]) END"
+    return f"CASE WHEN {guard} THEN TRY_STRPTIME({text}, [{', '.join(map(engine.dialect.literal, formats))}]) END"
 
 
 @dataclass(frozen=True)
@@ -141,7 +141,7 @@ class Time(ColumnType):
             either = ", ".join(_parse(engine, each, formats) for each in (text, tidied))
             return f"CAST(COALESCE({either}) AS {kind.value})"
         # With a zone set, DuckDB's STRPTIME may add that zone's summer time to the value's own offset.
-        iso = [rewrite_to_iso(engine, tidied, TimeFormat(format)) for format in formats]
+        iso = [rewrite_to_iso(engine.dialect, tidied, TimeFormat(format)) for format in formats]
         if not self.is_given:
             iso.insert(0, f"CASE WHEN {spells(engine, text, ISO_AWARE)} THEN {text} END")
         return f"TRY_CAST(COALESCE({', '.join(iso)}) AS TIMESTAMPTZ)"

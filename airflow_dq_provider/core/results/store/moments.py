@@ -6,7 +6,8 @@ from reprlib import repr as brief
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.basics.times import read_duration, read_instant
+from airflow_dq_provider.core.basics.spans import read_duration
+from airflow_dq_provider.core.basics.times import read_instant
 from airflow_dq_provider.core.config.arguments import attempt
 
 

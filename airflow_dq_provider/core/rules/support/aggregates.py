@@ -2,52 +2,52 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
 from decimal import Context, Decimal
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
 from airflow_dq_provider.core.basics.numbers import WIDE, read_number
 from airflow_dq_provider.core.config.arguments import attempt
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import NEVER, aliased, is_not
-from airflow_dq_provider.core.table.measures import Measure, Query
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.sql.conditions import NEVER, is_not
+from airflow_dq_provider.core.sql.value import MAX, MIN, SUM, Sql, Template, aliased
+from airflow_dq_provider.core.table.measures import Expression, Measuring
+from airflow_dq_provider.core.table.table import Table
 
 Function = Literal["sum", "avg", "min", "max", "count", "distinct"]
-Measuring = Generator[Sequence[Measure], Sequence[Any], Decimal | str | None]
-"""Ends in the figure, in None where there were no values, or in the reason why there can be none."""
+Figure = Decimal | str | None
+"""The number, None where there were no values, or the reason why there can be none."""
 
 _SURE_DIGITS = {Kind.FLOAT: 15, Kind.SINGLE: 6}
 _EXPRESSION_DIGITS = 12
 
 
-def aggregate_field(table: Table, field: str, function: Function) -> Measuring:
+def aggregate_field(table: Table, field: str, function: Function) -> Measuring[Figure]:
     if function in ("count", "distinct"):
         values = table.values(field)
         if function == "count":
             [count] = yield [table.count(values.is_present)]
             return Decimal(count)
-        distinct = table.select(["1 AS one"], values.is_present, f"GROUP BY {', '.join(values.keys)}")
-        [[[count]]] = yield [Query(f"SELECT COUNT(*) FROM ({distinct}) AS distinct_values")]
+        distinct = table.select(aliased([Sql("1")], "m"), values.is_present, group_by=values.keys)
+        [[[count]]] = yield [
+            table.query(table.dialect.select([Sql("COUNT(*)")], table.dialect.subquery(distinct)))
+        ]
         return Decimal(count)
 
     numbers = table.numbers(field)
     table.refuse_masked([numbers.name])
     readable = is_not(numbers.column.unreadable)  # A NaN need not be kept out: it ends in no figure anyway.
-    template = {"min": "MIN({0})", "max": "MAX({0})"}.get(function, "SUM({0})")
+    template = {"min": MIN, "max": MAX}.get(function, SUM)
     sums_floats = numbers.is_float and function in ("sum", "avg")
     if sums_floats:
-        template = table.engine.float_sum
+        template = table.dialect.float_sum
     elif numbers.column.kind is Kind.INTEGER and function in ("sum", "avg"):
-        template = table.engine.integer_sum
+        template = table.dialect.integer_sum
     bad, count, figure, *magnitude = yield [
         table.count(numbers.unreadable or NEVER),
         table.count(numbers.is_present),
         table.aggregate(template, numbers.sql, readable),
-        *([table.aggregate("SUM(ABS({0}))", numbers.sql, readable)] if sums_floats else []),
+        *([table.aggregate(Template("SUM(ABS({0}))"), numbers.sql, readable)] if sums_floats else []),
     ]
     if bad:
         return f"{bad} of its values are not numbers"
@@ -61,10 +61,9 @@ def aggregate_field(table: Table, field: str, function: Function) -> Measuring:
     return Context(prec=15).divide(exact, count) if function == "avg" else exact
 
 
-def aggregate_expression(table: Table, expression: str) -> Measuring:
-    table.refuse_masked(table.fields_in(expression))
-    [rows] = yield [table.query(aliased([table.expression(expression), "COUNT(*)"], "m"), tail="LIMIT 2")]
-    figure = rows[0][0]
+def aggregate_expression(table: Table, expression: str) -> Measuring[Figure]:
+    table.refuse_masked(table.fields.read_by(expression))
+    [figure] = yield [Expression(table.scan, table.scope, table.fields.expression(expression))]
     if figure is not None and not isinstance(figure, int | float | Decimal):
         raise CheckError(
             f"The expression {expression} must give a number, and gives a {type(figure).__name__}"

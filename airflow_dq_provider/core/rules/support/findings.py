@@ -1,11 +1,13 @@
 """What a rule hands back: which rows are bad, and what it made of its measurements."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from airflow_dq_provider.core.sql.conditions import any_of
-from airflow_dq_provider.core.table.measures import Measure
+from airflow_dq_provider.core.sql.value import Sql
+from airflow_dq_provider.core.table.measures import Measure, Measuring
+from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Values
 
 
@@ -14,7 +16,7 @@ class RowTest:
     """How to tell a bad row, and what to say about it."""
 
     fields: Sequence[Values]
-    violation: str | Sequence[str]
+    violation: Sql | Sequence[Sql]
     """SQL that is true for a bad row. With one for each field, only the fields at fault are named."""
     complaint: str
     """Ends both "which is ..." and "... records (K) are ..."."""
@@ -30,11 +32,11 @@ class RowTest:
     quotes_values: bool = True
 
     @property
-    def conditions(self) -> Sequence[str]:
+    def conditions(self) -> Sequence[Sql]:
         return [self.violation] if isinstance(self.violation, str) else self.violation
 
     @property
-    def condition(self) -> str:
+    def condition(self) -> Sql:
         return any_of(*self.conditions)
 
 
@@ -58,15 +60,16 @@ class Finding:
     note: str | None = None
     groups: dict[str, Any] | None = None
     test: RowTest | None = None
-    sql: str | None = None
+    table: Table | None = None
+    """The view that ``test`` was applied to."""
+    sql: Sql | None = None
     records: list[dict[str, Any]] = field(default_factory=list)
 
     def mark_empty(self, lack: str = "there are no rows to check") -> None:
         self.empty, self.anomaly = True, f"{about(self.fields)}, {lack}"
 
 
-Examination = Generator[Sequence[Measure], Sequence[Any], Finding]
-"""Yields the measures that it needs and is sent their values, as often as it likes."""
+Examination = Measuring[Finding]
 
 
 def about(fields: Sequence[str]) -> str:
@@ -75,7 +78,7 @@ def about(fields: Sequence[str]) -> str:
 
 
 def the_fields(fields: Sequence[str]) -> str:
-    return f"the field{'s' * (len(fields) > 1)} {quoted(fields)}"
+    return f"the {'fields' if len(fields) > 1 else 'field'} {quoted(fields)}"
 
 
 def quoted(texts: Sequence[str]) -> str:

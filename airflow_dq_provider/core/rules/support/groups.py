@@ -1,23 +1,18 @@
-"""Judging each group by itself. The engine judges and ranks, so only the worst few groups come back."""
+"""Judging each group by itself, and saying which ones failed."""
 
-from __future__ import annotations
-
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_dq_provider.core.basics.numbers import format_percent
 from airflow_dq_provider.core.rules.support.findings import Finding, RowTest, about
-from airflow_dq_provider.core.sql.conditions import aliased, flag, names_for
-from airflow_dq_provider.core.table.measures import Measure, Query
+from airflow_dq_provider.core.sql.value import Sql, sql
+from airflow_dq_provider.core.table.measures import Aggregate, Count, Measuring, Ranked, Ranking
+from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Cell, Texts, Values
 from airflow_dq_provider.core.table.values.base import as_message_text, cut_text
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.table.table import Table
-
-LISTED = 10
 NAMED_IN_MESSAGE = 5
 
 
@@ -26,18 +21,25 @@ class Groups:
     by: list[str]
     total: int
     failed: int
-    totals: list[int]
+    sums: list[int]
     worst: list[tuple[dict[str, Any], Sequence[Any]]]
-    """Each failing group's key and measures."""
+    """Each failing group's key and figures."""
 
     def describe(self, complaint: str, details: Sequence[str]) -> str:
-        named = [
-            f"{', '.join(f'{name} = {as_message_text(value)}' for name, value in key.items())} ({detail})"
-            for (key, _), detail in zip(self.worst[:NAMED_IN_MESSAGE], details, strict=False)
+        return (
+            f"{self.failed} of {self.total} groups by {', '.join(self.by)} {complaint}: {self.named(details)}"
+        )
+
+    def named(self, details: Sequence[str] = ()) -> str:
+        """The first few that failed, each with its detail if there are details."""
+        keys = [
+            ", ".join(f"{name} = {as_message_text(value)}" for name, value in key.items())
+            for key, _ in self.worst[:NAMED_IN_MESSAGE]
         ]
-        more = [f"and {self.failed - len(named)} more"] * (self.failed > len(named))
-        heading = f"{self.failed} of {self.total} groups by {', '.join(self.by)}"
-        return f"{heading} {complaint}: {'; '.join(named + more)}"
+        named = [f"{key} ({detail})" for key, detail in zip(keys, details, strict=False)] or keys
+        if self.failed > len(named):
+            named.append(f"and {self.failed - len(named)} more")
+        return "; ".join(named)
 
     def to_dict(self, facts: Sequence[dict[str, Any]]) -> dict[str, Any]:
         blank = dict.fromkeys(("evaluated", "violations", "observed"))
@@ -45,58 +47,63 @@ class Groups:
         return {"by": self.by, "total": self.total, "failed": self.failed, "worst": worst}
 
 
-def rank_groups(
-    table: Table, by: Sequence[str], measures: Sequence[str], *, fails: str, badness: str, summed: int = 0
-) -> Generator[Sequence[Measure], Sequence[Any], Groups]:
-    """``fails`` and ``badness`` call the measures m0, m1 and so on. The first ``summed`` are totalled."""
-    fields = [table.values(name) for name in by]
-    cells = [_key_cell(table, values) for values in fields]
-    keys = [key for values in fields for key in values.keys]
-    # An output that is no key itself is the same throughout its group, so MIN only picks it.
-    shown = [sql if sql in keys else f"MIN({sql})" for cell in cells for sql in cell.outputs]
-    each_group = table.select(
-        aliased(measures, "m") + aliased(shown, "k"), tail=f"GROUP BY {', '.join(keys)}"
-    )
-    measure_names, key_names = names_for(measures, "m"), names_for(shown, "k")
-    totals = [f"SUM({sql}) OVER ()" for sql in ("1", flag(fails), *measure_names[:summed])]
-    outputs = [f"{flag(fails)} AS fails", *aliased(totals, "t"), *measure_names, *key_names]
-    order = ", ".join(["fails DESC", badness, *(f"{flag(f'{name} IS NULL')}, {name}" for name in key_names)])
-    [rows] = yield [
-        Query(f"SELECT {', '.join(outputs)} FROM ({each_group}) AS g ORDER BY {order} LIMIT {LISTED}")
-    ]
+class Grouping:
+    """The fields of a ``group_by``: how to ask for a ranking of their groups, and read the answer."""
 
-    total, failed, *sums = map(int, rows[0][1 : 1 + len(totals)] if rows else [0] * len(totals))
-    groups = Groups([values.name for values in fields], total, failed, sums, [])
-    for row in rows[:failed]:
-        rest = iter(row[1 + len(totals) :])
-        measured = [next(rest) for _ in measures]
-        key = [cell.render(*(next(rest) for _ in cell.outputs)) for cell in cells]
-        groups.worst.append((dict(zip(groups.by, key, strict=True)), measured))
-    return groups
+    def __init__(self, table: Table, by: Sequence[str]) -> None:
+        self._table = table
+        fields = [table.values(name) for name in by]
+        self.names = [values.name for values in fields]
+        self.keys = tuple(key for values in fields for key in values.keys)
+        self._cells = [self._key_cell(values) for values in fields]
+        self.shown = tuple(output for cell in self._cells for output in cell.outputs)
 
+    def ranking(
+        self,
+        figures: Sequence[Count | Aggregate],
+        *,
+        fails: Callable[..., Sql],
+        worst_first: Callable[..., Sql],
+        summed: int = 0,
+    ) -> Ranking:
+        table = self._table
+        return Ranking(table.scan, table.scope, self.keys, self.shown, figures, fails, worst_first, summed)
 
-def _key_cell(table: Table, values: Values) -> Cell:
-    """Text is shown from its key, which saves cutting it on every row."""
-    is_plain_text = isinstance(values, Texts) and not values.column.stored and values.name not in table.masked
-    return Cell((values.key,), cut_text) if is_plain_text else table.cell(values)
+    def read(self, ranked: Ranked) -> Groups:
+        worst = [(self.key_of(group.shown), group.figures) for group in ranked.worst]
+        return Groups(self.names, ranked.total, ranked.failed, ranked.sums, worst)
+
+    def key_of(self, shown: Sequence[Any]) -> dict[str, Any]:
+        """A group's key as the summary gives it, from what was selected for ``shown``."""
+        rest = iter(shown)
+        values = [cell.render(*(next(rest) for _ in cell.outputs)) for cell in self._cells]
+        return dict(zip(self.names, values, strict=True))
+
+    def _key_cell(self, values: Values) -> Cell:
+        """Text is shown from its key, which saves cutting it on every row."""
+        is_masked = values.name in self._table.fields.masked
+        is_plain_text = isinstance(values, Texts) and not values.column.stored and not is_masked
+        return Cell((values.key,), cut_text) if is_plain_text else self._table.cell(values)
 
 
 def judge_rows_by_group(
     table: Table, by: Sequence[str], test: RowTest, tolerated: Fraction, finding: Finding
-) -> Generator[Sequence[Measure], Sequence[Any], None]:
-    wide = table.engine.as_wide_number.format
-    fails = f"{wide('m1')} * {tolerated.denominator} > {wide('m0')} * {tolerated.numerator}"
-    measures = ["COUNT(*)", f"SUM({flag(test.condition)})"]
-    groups = yield from rank_groups(
-        table,
-        by,
-        measures,
-        fails=fails if tolerated else "m1 > 0",
-        badness="m1 * 1e0 / m0 DESC, m1 DESC",
-        summed=2,
-    )
-    counts = [(int(evaluated), int(violations)) for _, (evaluated, violations) in groups.worst]
-    finding.evaluated, finding.violations = groups.totals
+) -> Measuring[None]:
+    def fails(rows: Sql, bad: Sql) -> Sql:
+        if not tolerated:
+            return sql("{} > 0", bad)
+        wide = table.dialect.as_wide_number
+        return sql("{} * {} > {} * {}", wide(bad), tolerated.denominator, wide(rows), tolerated.numerator)
+
+    def worst_first(rows: Sql, bad: Sql) -> Sql:
+        return sql("{1} * 1e0 / NULLIF({0}, 0) DESC, {1} DESC", rows, bad)
+
+    grouping = Grouping(table, by)
+    figures = [table.count(), table.count(test.condition)]
+    [ranked] = yield [grouping.ranking(figures, fails=fails, worst_first=worst_first, summed=2)]
+    groups = grouping.read(ranked)
+    counts = [each for _, each in groups.worst]
+    finding.evaluated, finding.violations = groups.sums
     finding.groups = groups.to_dict([{"evaluated": rows, "violations": bad} for rows, bad in counts])
     if groups.failed:
         details = [f"{bad} of {rows} records, {format_percent(bad, rows)}" for rows, bad in counts]

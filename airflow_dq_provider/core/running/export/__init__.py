@@ -7,31 +7,29 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_dq_provider.core.basics.reasons import first_line
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError, DataQualityError, ExportError
 from airflow_dq_provider.core.files.locations import Location, without_secrets
 from airflow_dq_provider.core.running.export.batches import layout_of, stream_batches
-from airflow_dq_provider.core.running.records import Case
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.running.run import Run
+from airflow_dq_provider.core.running.records import Offenders
+from airflow_dq_provider.core.running.run import Run
 
 
-def export_anomalies(run: Run, cases: Sequence[Case], path: Any) -> str:
+def export_anomalies(run: Run, checks: Sequence[Offenders], path: Any) -> str:
     """Write the file, with no rows if there are none, and give its address."""
     from airflow_dq_provider.core.running.export.formats import WRITERS  # Arrow is slow to import.
 
-    cases = [case for case in cases if case.check.wants_records]
+    checks = [check for check in checks if check.rule.wants_records]
     address = without_secrets(str(path))
     write = WRITERS[Path(address).suffix.lower()]
     try:
         destination = Location.of(path)
-        if run.engine.reads(destination.file_system, destination.path):
+        if run.session.reads(destination.file_system, destination.path):
             raise ConfigurationError(f"anomalies_path would overwrite {address}, which the checks read")
-        with _staged(destination) as staged, closing(stream_batches(run, cases)) as batches:
-            write(staged, layout_of(run, cases), batches)
+        with _staged(destination) as staged, closing(stream_batches(run, checks)) as batches:
+            write(staged, layout_of(run, checks), batches)
     except CheckError as error:
         raise ExportError(
             f"The anomalies for {address} could not be fetched: {run.safe_reason(error)}"

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Generator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from airflow_dq_provider.core.running.records import Case, RecordReader
+from airflow_dq_provider.core.running.records import Offenders, RecordReader
+from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import aliased
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.running.run import Run
+from airflow_dq_provider.core.sql.value import aliased
 
 
 class Layout(NamedTuple):
@@ -27,11 +25,11 @@ class Batch(NamedTuple):
     locations: dict[str, list[Any]]
 
 
-def layout_of(run: Run, cases: Sequence[Case]) -> Layout:
+def layout_of(run: Run, checks: Sequence[Offenders]) -> Layout:
     table = run.table
-    names = [*run.key_columns, *(name for case in cases for name in case.shown), *run.source_columns]
+    names = [*run.key_columns, *(name for check in checks for name in check.shown), *run.source_columns]
     as_text = {
-        name for case in cases for name, values in case.shown.items() if values.column.kind is Kind.TEXT
+        name for check in checks for name, values in check.shown.items() if values.column.kind is Kind.TEXT
     }
 
     def holds_integers(name: str) -> bool:
@@ -39,17 +37,17 @@ def layout_of(run: Run, cases: Sequence[Case]) -> Layout:
         sound = not (
             column.stored or column.unreadable or re.search("(?i)huge|ubig|unsigned", column.type_name)
         )
-        return column.kind is Kind.INTEGER and sound and name not in table.masked | as_text
+        return column.kind is Kind.INTEGER and sound and name not in table.fields.masked | as_text
 
-    return Layout({name: holds_integers(name) for name in names}, located=bool(table.relation.located_sql))
+    return Layout({name: holds_integers(name) for name in names}, located=bool(table.relation.location))
 
 
-def stream_batches(run: Run, cases: Sequence[Case]) -> Generator[Batch]:
-    for case in cases:
-        run.progress(f"Exporting {case.violations:,} anomalies of {case.name}")
-        reader = RecordReader([case], cut=False)
-        statement = run.table.scan.select(aliased(reader.outputs, "c"), case.condition)
-        for rows in run.engine.stream(run.fill(statement)):
-            columns = {name: reader.column(values, rows) for name, values in case.shown.items()}
-            messages = reader.messages(case, rows, columns, reader.fields_at_fault(case, rows))
-            yield Batch(case.name, messages, columns, reader.locations(rows))
+def stream_batches(run: Run, checks: Sequence[Offenders]) -> Generator[Batch]:
+    for check in checks:
+        run.progress(f"Exporting {check.violations:,} anomalies of {check.name}")
+        reader = RecordReader([check], cut=False)
+        statement = check.table.scan.select(aliased(reader.outputs, "c"), check.condition)
+        for rows in run.session.stream(statement):
+            columns = {name: reader.column(values, rows) for name, values in check.shown.items()}
+            messages = reader.messages(check, rows, columns, reader.fields_at_fault(check, rows))
+            yield Batch(check.name, messages, columns, reader.locations(rows))

@@ -4,5 +4,25 @@ from airflow_dq_provider.core.table.values.base import MASK, Cell, Values
 from airflow_dq_provider.core.table.values.numbers import Numbers
 from airflow_dq_provider.core.table.values.others import Booleans, Texts
 from airflow_dq_provider.core.table.values.times import Times
+from airflow_dq_provider.core.table.values.views import (
+    as_numbers,
+    as_text,
+    as_times,
+    as_values,
+    text_as_number,
+)
 
-__all__ = ["MASK", "Booleans", "Cell", "Numbers", "Texts", "Times", "Values"]
+__all__ = [
+    "MASK",
+    "Booleans",
+    "Cell",
+    "Numbers",
+    "Texts",
+    "Times",
+    "Values",
+    "as_numbers",
+    "as_text",
+    "as_times",
+    "as_values",
+    "text_as_number",
+]

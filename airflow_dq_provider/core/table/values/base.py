@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Column
-from airflow_dq_provider.core.sql.conditions import Simple
+from airflow_dq_provider.core.sql.conditions import when
+from airflow_dq_provider.core.sql.value import Need, Sql, joined, sql
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.base import Engine
+    pass
 
 MASK = "****"
 MAX_CELL_LENGTH = 1000
@@ -19,7 +21,7 @@ MAX_CELL_LENGTH = 1000
 class Cell(NamedTuple):
     """What to select for a value, and a function from that to JSON."""
 
-    outputs: tuple[str, ...]
+    outputs: tuple[Sql, ...]
     render: Callable[..., Any]
     render_plain: Callable[[list[Any]], list[Any] | None] | None = None
     """Renders a whole column at once, or gives None where some value needs ``render``."""
@@ -28,8 +30,8 @@ class Cell(NamedTuple):
 class Values:
     """A column of a type that checks can show and test for NULL, but know nothing more about."""
 
-    def __init__(self, engine: Engine, column: Column) -> None:
-        self.engine = engine
+    def __init__(self, dialect: Dialect, column: Column) -> None:
+        self.dialect = dialect
         self.column = column
         self.name = column.name
         self.sql = column.sql
@@ -38,39 +40,40 @@ class Values:
         self.unreadable = column.unreadable
         """True for a value that is there but is not of the kind: a violation of any rule about its size."""
         if column.stored and not column.unreadable:
-            self.unreadable = f"({column.sql} IS NULL AND {self.is_present})"
+            self.unreadable = sql("({} IS NULL AND {})", column.sql, self.is_present)
 
     @property
-    def is_null(self) -> str:
-        condition = self.engine.is_null.format(self.stored)
-        return Simple(self.stored, "IS", "NULL") if condition == f"{self.stored} IS NULL" else condition
+    def needs(self) -> frozenset[Need]:
+        """All that any SQL which it gives may need."""
+        return self.sql.needs | self.stored.needs | (self.unreadable or self.sql).needs
 
     @property
-    def is_present(self) -> str:
-        return f"{self.stored} IS NOT NULL"
+    def is_null(self) -> Sql:
+        return self.dialect.is_null(self.stored)
 
     @property
-    def key(self) -> str:
+    def is_present(self) -> Sql:
+        return sql("{} IS NOT NULL", self.stored)
+
+    @property
+    def key(self) -> Sql:
         """SQL that is equal where the values are."""
-        return self.engine.exact_text.format(self.engine.as_text.format(self.sql))
+        return self.dialect.exact_text(self.dialect.as_text(self.sql))
 
     @property
-    def keys(self) -> list[str]:
+    def keys(self) -> list[Sql]:
         """What to group by: ``key``, and what tells apart the values that could not be converted."""
-        if not self.is_converted:
+        if not (self.is_converted and self.unreadable):
             return [self.key]
-        return [
-            self.key,
-            f"CASE WHEN {self.unreadable} THEN {self.engine.exact_text.format(self.stored)} END",
-        ]
+        return [self.key, when(self.unreadable, self.dialect.exact_text(self.stored))]
 
-    def among(self, values: Sequence[object]) -> str:
-        return f"{self.key} IN ({', '.join(map(self.literal, values))})"
+    def among(self, values: Sequence[object]) -> Sql:
+        return sql("{} IN ({})", self.key, joined(map(self.literal, values)))
 
-    def literal(self, value: object) -> str:
+    def literal(self, value: object) -> Sql:
         if isinstance(value, bool):
             raise self.mismatch(value, "in YAML, put words such as NO and ON in quotes")
-        return self.engine.literal(str(value))
+        return self.dialect.literal(str(value))
 
     def mismatch(self, value: object, advice: str = "") -> CheckError:
         field = f"The field '{self.name}' is of type {self.column.type_name}"
@@ -79,12 +82,12 @@ class Values:
     def cell(self, *, cut: bool) -> Cell:
         return Cell((self.as_text(self.stored, cut=cut),), cut_text if cut else whole_text)
 
-    def as_text(self, sql: str, *, cut: bool) -> str:
-        text = self.engine.as_text.format(sql)
-        return f"SUBSTR({text}, 1, {MAX_CELL_LENGTH + 1})" if cut else text
+    def as_text(self, value: Sql, *, cut: bool) -> Sql:
+        text = self.dialect.as_text(value)
+        return sql("SUBSTR({}, 1, {})", text, MAX_CELL_LENGTH + 1) if cut else text
 
     def masked_cell(self) -> Cell:
-        return Cell((f"CASE WHEN {self.is_present} THEN '{MASK}' END",), whole_text)
+        return Cell((when(self.is_present, self.dialect.literal(MASK)),), whole_text)
 
 
 def whole_text(text: str | bytes | None) -> str | None:

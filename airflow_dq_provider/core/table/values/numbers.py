@@ -9,24 +9,26 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import TYPE_CHECKING, Any
 
 from airflow_dq_provider.core.basics.numbers import WIDE, json_number, read_number
+from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Column, Kind
-from airflow_dq_provider.core.sql.conditions import OPPOSITE, Operator, Simple, any_of
+from airflow_dq_provider.core.sql.conditions import OPPOSITE, Operator, any_of, compare, when
+from airflow_dq_provider.core.sql.value import Sql, sql
 from airflow_dq_provider.core.table.values.base import Cell, Values, cut_text
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.base import Engine
+    pass
 
 
 class Numbers(Values):
-    def __init__(self, engine: Engine, column: Column) -> None:
-        super().__init__(engine, column)
+    def __init__(self, dialect: Dialect, column: Column) -> None:
+        super().__init__(dialect, column)
         self._misfit = self.unreadable
         self.is_float = column.kind in FLOAT_KINDS
-        if engine.is_nan and (self.is_float or (column.kind is Kind.DECIMAL and engine.decimals_hold_nan)):
-            self.unreadable = any_of(self.unreadable, engine.is_nan.format(self.sql))
+        if dialect.is_nan and (self.is_float or (column.kind is Kind.DECIMAL and dialect.decimals_hold_nan)):
+            self.unreadable = any_of(self.unreadable, dialect.is_nan(self.sql))
 
     @property
-    def key(self) -> str:
+    def key(self) -> Sql:
         return self.sql
 
     def _read(self, value: object) -> Decimal:
@@ -35,22 +37,22 @@ class Numbers(Values):
         except ValueError:
             raise self.mismatch(value) from None
 
-    def literal(self, value: object) -> str:
+    def literal(self, value: object) -> Sql:
         number = self._read(value)
         if self.column.kind is Kind.SINGLE and abs(number) < 1e38:
             number = Decimal(_single(float(number)))
         # SQLite keeps whole numbers in any column as integers, with more digits than a float has.
         whole = number == number.to_integral_value() and abs(number) < 2**63
-        return self.engine.number_literal(number, Kind.INTEGER if whole else self.column.kind)
+        return self.dialect.number_literal(number, Kind.INTEGER if whole else self.column.kind)
 
-    def where(self, operator: Operator, bound: Decimal) -> str:
+    def where(self, operator: Operator, bound: Decimal) -> Sql:
         nearest = self._to_scale(bound, ROUND_FLOOR if operator in (">", "<=") else ROUND_CEILING)
-        return Simple(self.sql, operator, self.literal(nearest))
+        return compare(self.sql, operator, self.literal(nearest))
 
-    def among(self, values: Sequence[object]) -> str:
+    def among(self, values: Sequence[object]) -> Sql:
         numbers = [self._read(value) for value in values]
         possible = [number for number in numbers if number == self._to_scale(number, ROUND_FLOOR)]
-        return super().among(possible) if possible else f"{self.key} <> {self.key}"
+        return super().among(possible) if possible else sql("{0} <> {0}", self.key)
 
     def _to_scale(self, number: Decimal, rounding: str) -> Decimal:
         """With no more digits than the column has, so that the engine has none to drop."""
@@ -58,15 +60,15 @@ class Numbers(Values):
             return number
         return number.quantize(Decimal(1).scaleb(-self.column.digits[1]), rounding, WIDE)
 
-    def fails(self, operator: Operator, bound: Decimal) -> str:
+    def fails(self, operator: Operator, bound: Decimal) -> Sql:
         """True unless the value is NULL or stands in that relation to the bound."""
-        catches_nan = operator[0] == "<" and self.engine.nan_is_greatest
+        catches_nan = operator[0] == "<" and self.dialect.nan_is_greatest
         return any_of(self.where(OPPOSITE[operator], bound), self._misfit if catches_nan else self.unreadable)
 
     def cell(self, *, cut: bool) -> Cell:
-        if not self.column.stored:
+        if not (self.column.stored and self.unreadable):
             return Cell((self.sql,), self.render, _plain_integers)
-        stored = f"CASE WHEN {self.unreadable} THEN {self.as_text(self.stored, cut=cut)} END"
+        stored = when(self.unreadable, self.as_text(self.stored, cut=cut))
         return Cell((self.sql, stored), lambda number, text: self.render(number if text is None else text))
 
     def render(self, value: Any) -> int | float | str | None:

@@ -16,12 +16,14 @@ from airflow_dq_provider.core.basics.zones import (
     offset_at,
     wall_clock_of,
 )
+from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.sql.columns import Column, Kind, Reading
 from airflow_dq_provider.core.sql.conditions import OPPOSITE, Operator, all_of, any_of, is_not
+from airflow_dq_provider.core.sql.value import Sql, sql
 from airflow_dq_provider.core.table.values.base import Cell, Values, cut_text
 
 if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.base import Engine
+    pass
 
 
 _UTC_ENDINGS = {Kind.INSTANT: "+00", Kind.WALL_CLOCK: ""}
@@ -29,59 +31,62 @@ _ODD_FRACTION = re.compile(r"\.(?!\d{6}Z)\d+")
 
 
 class Times(Values):
-    def __init__(self, engine: Engine, column: Column, readings: Sequence[Reading]) -> None:
-        super().__init__(engine, column)
+    def __init__(self, dialect: Dialect, column: Column, readings: Sequence[Reading]) -> None:
+        super().__init__(dialect, column)
         self.readings = readings
         self.zone = readings[0].zone
         self.is_converted = [reading.sql for reading in readings] != [self.stored]
         self.holds_dates = column.kind is Kind.DATE
         if self.is_converted:
-            self.unreadable = all_of(*(f"{reading.sql} IS NULL" for reading in readings), self.is_present)
+            self.unreadable = all_of(
+                *(sql("{} IS NULL", reading.sql) for reading in readings), self.is_present
+            )
 
     @property
-    def micros(self) -> str:
+    def micros(self) -> Sql:
         """Each row's instant, in microseconds since 1970."""
-        return self.engine.instant_micros(self.readings)
+        return self.dialect.instant_micros(self.readings)
 
     @property
-    def iso_text(self) -> str | None:
-        return None if self.column.readings else self.engine.iso_text(self.column)
+    def iso_text(self) -> Sql | None:
+        return None if self.column.readings else self.dialect.iso_text(self.column)
 
     @property
-    def key(self) -> str:
+    def key(self) -> Sql:
         return self.readings[0].sql if len(self.readings) == 1 else self.micros
 
-    def where(self, operator: Operator, instant: datetime, shift: timedelta = timedelta()) -> str:
+    def where(self, operator: Operator, instant: datetime, shift: timedelta = timedelta()) -> Sql:
         """True for the values that stand in that relation to ``instant + shift``."""
         micros = to_micros(instant) + shift // timedelta(microseconds=1)
         return any_of(*(self._compare(reading, operator, micros) for reading in self.readings))
 
-    def fails(self, operator: Operator, instant: datetime, shift: timedelta = timedelta()) -> str:
+    def fails(self, operator: Operator, instant: datetime, shift: timedelta = timedelta()) -> Sql:
         """True unless the value is NULL or stands in that relation to ``instant + shift``."""
         return any_of(self.where(OPPOSITE[operator], instant, shift), self.unreadable)
 
-    def within(self, *conditions: str) -> str:
+    def within(self, *conditions: Sql) -> Sql:
         """``all_of``, for readable values only."""
         return all_of(*conditions, None if self.is_converted else is_not(self.unreadable))
 
-    def roughly_between(self, start: datetime, end: datetime) -> list[str]:
+    def roughly_between(self, start: datetime, end: datetime) -> list[Sql]:
         """Loose bounds on ISO text as stored. They can use an index, and spare most rows the parsing."""
         text = self.iso_text
         # In any zone, the date that a text starts with is less than a day from its instant.
         first, last = to_micros(start) - DAY, to_micros(end) + 2 * DAY
         if text is None or first < EARLIEST or last > LATEST:
             return []
-        return [f"{text} >= '{from_micros(first).date()}'", f"{text} < '{from_micros(last).date()}'"]
+        low, high = (self.dialect.literal(str(from_micros(each).date())) for each in (first, last))
+        return [sql("{} >= {}", text, low), sql("{} < {}", text, high)]
 
-    def among(self, values: Sequence[object]) -> str:
+    def among(self, values: Sequence[object]) -> Sql:
         try:
             instants = [read_instant(value, self.zone) for value in values]
         except ValueError:
             raise self.mismatch(list(values[:3])) from None
         return any_of(*(all_of(self.where(">=", each), self.where("<=", each)) for each in instants))
 
-    def _compare(self, reading: Reading, operator: Operator, instant: int) -> str:
-        compare = self.engine.compare_time
+    def _compare(self, reading: Reading, operator: Operator, instant: int) -> Sql:
+        compare = self.dialect.compare_time
         if reading.kind is Kind.DATE:
             first_later = first_day_from(instant + (operator in (">", "<=")), reading.zone)
             return compare(reading, ">=" if operator[0] == ">" else "<", first_later)
@@ -96,7 +101,7 @@ class Times(Values):
         )
 
     def instant_of(self, reading: Reading, micros: int) -> datetime:
-        """The instant that a number from ``engine.micros`` stands for."""
+        """The instant that a number from ``dialect.micros`` stands for."""
         on_wall = reading.kind in (Kind.WALL_CLOCK, Kind.DATE)
         return from_micros(micros - offset_at(micros, reading.zone) * on_wall)
 
@@ -116,10 +121,10 @@ class Times(Values):
 
     def cell(self, *, cut: bool) -> Cell:
         if self.column.readings:
-            micros = [self.engine.micros(reading.sql, reading.kind) for reading in self.readings]
+            micros = [self.dialect.micros(reading.sql, reading.kind) for reading in self.readings]
             return Cell((self.as_text(self.stored, cut=cut), *micros), self._render_converted)
-        if template := self.engine.time_as_text.get(self.column.kind):
-            return Cell((template.format(self.sql),), self._render_text)
+        if template := self.dialect.time_as_text.get(self.column.kind):
+            return Cell((template(self.sql),), self._render_text)
         return Cell(
             (self.as_text(self.sql, cut=cut and self.is_converted),), self._render_text, self._render_utc
         )

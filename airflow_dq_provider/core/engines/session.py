@@ -1,14 +1,12 @@
 """A read-only session on one source, over its DB-API connection."""
 
-from __future__ import annotations
-
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
@@ -17,58 +15,59 @@ from airflow_dq_provider.core.basics.reasons import first_line, scrub
 from airflow_dq_provider.core.basics.times import from_micros
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError, DataQualityError, SourceError, SourceNotFoundError
-from airflow_dq_provider.core.sql.columns import Column, Kind, Relation
+from airflow_dq_provider.core.sql.columns import ColumnType, Kind, Relation, stored_column
+from airflow_dq_provider.core.sql.value import Sql
 
 Row = Sequence[Any]
-T = TypeVar("T")
+
 BATCH_ROWS = 10_000
 _NAME_PART = re.compile(r'"((?:[^"]|"")+)"|`([^`]+)`|([^.]+)')
 
 
-class Engine(Dialect):
-    """Subclasses say how to start a snapshot, name column types, and interrupt a query."""
+class Session(ABC):
+    """Subclasses say how to start a snapshot, describe columns and interrupt a query."""
 
-    max_outputs = 1000
+    dialect: Dialect
+    """A subclass names it or, where it depends on the server, chooses it in ``start``."""
+    max_outputs: ClassVar[int] = 1000
     """How many measures one SELECT may hold."""
-    billed_by_scan = False
-    shows_sql = True
-    """Whether a user could run our statements as they stand."""
-    has_indexes = False
-    survives_errors = True
+    billed_by_scan: ClassVar[bool] = False
+    has_indexes: ClassVar[bool] = False
+    has_snapshot: ClassVar[bool] = False
+    """Whether every statement sees the data as it was when the clock was read."""
+    survives_errors: ClassVar[bool] = True
     """Whether the snapshot outlives a statement that failed."""
-    current_instant = "CURRENT_TIMESTAMP"
-    clock_source = ""
-    tables_query = "SELECT table_schema, table_name FROM information_schema.tables"
-    kinds: ClassVar[Mapping[str, Kind]] = {}
-    """Patterns for the first words of a type's name. The first that fits counts."""
-    conversions: ClassVar[Mapping[str, str]] = {}
-    """By the same patterns: how to read the types that cannot be compared or shown as they are."""
+    clock_source: ClassVar[str] = ""
+    tables_query: ClassVar[str] = "SELECT table_schema, table_name FROM information_schema.tables"
+
     second_connection: Callable[[], AbstractContextManager[Any]]
     """Opens one, for an engine whose queries can only be stopped from outside."""
 
     def __init__(
         self, connection: Any, zone: ZoneInfo, cancellation: Cancellation, secrets: Sequence[str] = ()
     ) -> None:
-        super().__init__()
         self.connection = connection
         self.zone = zone
         self.cancellation = cancellation
         self.secrets = secrets
         self.running_cursor: Any = None
 
-    @classmethod
-    def open_file(cls, path: Path) -> Any:
-        """A read-only connection to an embedded database."""
-        raise NotImplementedError
-
+    @abstractmethod
     def start(self, cleanup: ExitStack) -> None:
         """Make the session read-only and set its zone. ``cleanup`` leaves the connection as it was."""
 
+    @abstractmethod
+    def describe(self, source: Sql) -> list[ColumnType]:
+        """The columns of what follows FROM."""
+
+    @property
+    def name(self) -> str:
+        return self.dialect.name
+
     def now(self) -> datetime:
         """The database's clock. It is read once the snapshot is open."""
-        [(micros,)] = self.fetch(
-            f"SELECT {self.micros(self.current_instant, Kind.INSTANT)}{self.clock_source}"
-        )
+        clock = self.dialect.micros(self.dialect.current_instant, Kind.INSTANT)
+        [(micros,)] = self.fetch(f"SELECT {clock}{self.clock_source}")
         return from_micros(int(micros))
 
     def interrupt(self) -> None:
@@ -79,7 +78,7 @@ class Engine(Dialect):
         """Whether the database or the way to it is at fault, rather than the statement."""
         return isinstance(error, OSError) or type(error).__name__ in ("OperationalError", "InterfaceError")
 
-    def recover(self) -> None:
+    def recover(self) -> None:  # noqa: B027
         """Make the session usable again after a statement has failed."""
 
     def reason(self, error: Exception) -> str:
@@ -137,8 +136,8 @@ class Engine(Dialect):
     def switch_zone(self, assignment: str, before: str, cleanup: ExitStack) -> None:
         """Give the session the run's zone until the run ends. ``assignment`` lacks only the zone's name."""
         if before != self.zone.key:
-            self.execute(f"{assignment} {self.literal(self.zone.key)}")
-            cleanup.callback(self.undo, f"{assignment} {self.literal(before)}")
+            self.execute(f"{assignment} {self.dialect.literal(self.zone.key)}")
+            cleanup.callback(self.undo, f"{assignment} {self.dialect.literal(before)}")
 
     def fetch(self, sql: str) -> Sequence[Row]:
         with self.executing(sql) as cursor:
@@ -148,10 +147,10 @@ class Engine(Dialect):
         """Whether this file is a part of the source."""
         return False
 
-    def expect_scans(self, count: int) -> None:
+    def expect_scans(self, count: int) -> None:  # noqa: B027
         """Notice that so many statements are about to read the table."""
 
-    def fetch_measures(self, sql: str, count: int) -> Row:
+    def fetch_measures(self, sql: Sql, count: int) -> Row:
         """The one row of a scan that takes ``count`` measures."""
         return self.fetch(sql)[0]
 
@@ -161,18 +160,6 @@ class Engine(Dialect):
             while batch := cursor.fetchmany(BATCH_ROWS):
                 self.cancellation.raise_if_requested()
                 yield batch
-
-    def describe(self, source: str) -> list[Column]:
-        """The columns of what follows FROM."""
-        raise NotImplementedError
-
-    def typed_column(self, name: str, type_name: str) -> Column:
-        return self.column(name, _for_type(self.kinds, type_name, Kind.OTHER), type_name)
-
-    def column(self, name: str, kind: Kind, type_name: str, sql: str | None = None) -> Column:
-        """The column of that name or, given ``sql``, an expression that stands in for one."""
-        conversion = _for_type(self.conversions, type_name, "{0}")
-        return Column(name, kind, type_name, conversion.format(sql or self.quote(name)))
 
     def primary_key(self, parts: Sequence[str]) -> Sequence[str]:
         return ()
@@ -214,13 +201,16 @@ class Engine(Dialect):
             raise SourceError(f"The table '{name}' cannot be read: {failure}") from None
 
     def _table_relation(self, name: str, parts: Sequence[str]) -> Relation:
-        relation = self.relation(name, self.quote(*parts), self.quote(parts[-1]))
+        relation = self.relation(name, self.dialect.quote(*parts), parts[-1])
         return replace(relation, key=self.primary_key(parts))
 
-    def relation(self, name: str, sql: str, alias: str) -> Relation:
-        return Relation(name, sql, alias, self.describe(sql), costly=self.billed_by_scan)
-
-
-def _for_type(by_pattern: Mapping[str, T], type_name: str, default: T) -> T:
-    fitting = (each for pattern, each in by_pattern.items() if re.match(rf"(?i)({pattern})(?!\w)", type_name))
-    return next(fitting, default)
+    def relation(
+        self, name: str, source: Sql, bare_name: str, types: Sequence[ColumnType] | None = None
+    ) -> Relation:
+        """``source`` follows FROM, and goes by ``bare_name`` there."""
+        alias = self.dialect.quote(bare_name)
+        columns = [
+            self.dialect.column(typed, stored_column(alias, self.dialect.quote(typed.name), typed.name))
+            for typed in (self.describe(source) if types is None else types)
+        ]
+        return Relation(name, source, alias, bare_name, columns, costly=self.billed_by_scan)

@@ -1,19 +1,16 @@
-"""PostgreSQL, through psycopg 3 or psycopg2."""
+"""One read-only, repeatable-read transaction on PostgreSQL."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.basics.times import ISO_DATE, from_micros
-from airflow_dq_provider.core.basics.zones import EARLIEST
-from airflow_dq_provider.core.engines.base import BATCH_ROWS, Engine, Row
-from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY
+from airflow_dq_provider.core.engines.postgresql.dialect import PostgreSQLDialect
+from airflow_dq_provider.core.engines.session import BATCH_ROWS, Row, Session
 from airflow_dq_provider.core.errors import ConfigurationError, SourceError
-from airflow_dq_provider.core.sql.columns import Column, Kind, Reading
-from airflow_dq_provider.core.sql.conditions import any_of
+from airflow_dq_provider.core.sql.columns import ColumnType, Kind
+from airflow_dq_provider.core.sql.value import Mark, Sql
 
 _FIRST_WITH_DATE_BIN = 14_00_00
 _KINDS = {
@@ -44,46 +41,21 @@ SELECT 1 FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
 WHERE pid = pg_backend_pid() AND locktype = 'relation'
 AND (pg_class.oid IS NULL OR relfilenode NOT IN (0, pg_relation_filenode(relation)))
 """
-_USUAL_DATE = "[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|1[0-9]|2[0-8])"
-_TRIM_NANOSECONDS = (
-    "CASE WHEN {0} LIKE '%._______%' THEN REGEXP_REPLACE({0}, '([.][0-9]{{6}})[0-9]+', '\\1') ELSE {0} END"
-)
 
 
-class PostgreSQL(Engine):
-    name = "postgresql"
-    sqlglot_dialect = "postgres"
-    has_indexes = True
-    current_instant = "clock_timestamp()"
+class PostgreSQLSession(Session):
+    dialect = PostgreSQLDialect()
+    has_indexes = has_snapshot = True
     tables_query = (
         "SELECT nspname, relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace"
         " WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname NOT IN ('pg_catalog', 'information_schema')"
     )
 
-    count_where = "COUNT(*) FILTER (WHERE {0})"
-    float_sum = "SUM(CAST({0} AS NUMERIC))"
-    fence = " OFFSET 0"
-    same = "ARRAY[{0}] = ARRAY[{1}]"
-    is_nan = "{0} = 'NaN'"
-    decimals_hold_nan = nan_is_greatest = True
-    parse_number = "CAST({0} AS NUMERIC)"
-    parsed_number_kind = Kind.DECIMAL
-    as_text = "CAST({0} AS TEXT)"
-    exact_text = 'CAST({0} AS TEXT) COLLATE "default"'
-    regex_search = "({0} ~ {1})"
-    regex_replace = "REGEXP_REPLACE({0}, {1}, {2}, 'g')"
-    regex_end = "$"
-    regex_boundary = ASCII_BOUNDARY
-    # A cast would round digits past the microsecond, where other engines drop them.
-    parse_wall_clock = f"CAST({_TRIM_NANOSECONDS} AS TIMESTAMP)"
-    parse_instant = f"CAST({_TRIM_NANOSECONDS} AS TIMESTAMPTZ)"
-    epoch_micros = "(EXTRACT(EPOCH FROM {0}) * 1000000)"
-    instant_from_micros = "(TIMESTAMPTZ 'epoch' + CAST(CAST({0} AS BIGINT) || ' microseconds' AS INTERVAL))"
-
     def start(self, cleanup: ExitStack) -> None:
         self._driver = type(self.connection).__module__.partition(".")[0]
         if not hasattr(self.connection, "cancel"):
             raise ConfigurationError(f"PostgreSQL needs the driver psycopg or psycopg2, not {self._driver}")
+        self.dialect = PostgreSQLDialect(self.connection.info.server_version >= _FIRST_WITH_DATE_BIN)
         self._clock_was_read = False
         self.connection.rollback()
         cleanup.callback(self._finish, self.connection.autocommit)
@@ -91,7 +63,7 @@ class PostgreSQL(Engine):
         self._begin()
 
     def _begin(self) -> None:
-        zone = f"SET LOCAL TimeZone = {self.literal(self.zone.key)}"
+        zone = f"SET LOCAL TimeZone = {self.dialect.literal(self.zone.key)}"
         self.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {zone}; {_SETTINGS}; SAVEPOINT dq")
 
     def _finish(self, autocommit: bool) -> None:
@@ -123,8 +95,8 @@ class PostgreSQL(Engine):
 
         return self.connection.cursor(cursor_factory=cursor)
 
-    def fetch_measures(self, sql: str, count: int) -> Row:
-        if self.fence in sql:
+    def fetch_measures(self, sql: Sql, count: int) -> Row:
+        if Mark.FENCED in sql.needs:
             # The planner takes a pattern to be cheap, and would match all the rows in one process.
             self.execute("SET LOCAL parallel_tuple_cost = 0")
         # Optimised JIT code is a quarter faster than the default, but compiling grows faster than the
@@ -147,7 +119,7 @@ class PostgreSQL(Engine):
                 yield batch
         self.execute("CLOSE dq_rows")
 
-    def describe(self, source: str) -> list[Column]:
+    def describe(self, source: Sql) -> list[ColumnType]:
         with self.executing(f"SELECT * FROM {source} LIMIT 0") as cursor:
             described = [(column.name, column.type_code) for column in cursor.description]
         if self.fetch(_REPLACED_TABLES):
@@ -157,46 +129,21 @@ class PostgreSQL(Engine):
             self._begin()
             return self.describe(source)
         self.execute("SAVEPOINT dq")  # Rolling back to an earlier one would let go of the table's lock.
-        codes = self.literal([0, *{code for _, code in described}])
+        codes = self.dialect.literal([0, *{code for _, code in described}])
         types = {
             code: (_KINDS.get(name, Kind.TEXT if category in _STRINGS_AND_ENUMS else Kind.OTHER), name)
             for code, name, category in self.fetch(
                 f"SELECT oid, format_type(oid, NULL), typcategory::text FROM pg_type WHERE oid IN {codes}"
             )
         }
-        return [self.column(name, *types[code]) for name, code in described]
+        return [ColumnType(name, *types[code]) for name, code in described]
 
     def primary_key(self, parts: Sequence[str]) -> Sequence[str]:
+        table = self.dialect.literal(self.dialect.quote(*parts))
         rows = self.fetch(
             "SELECT attname FROM pg_constraint"
             " JOIN pg_attribute ON attrelid = conrelid AND attnum = ANY(conkey)"
-            f" WHERE contype = 'p' AND conrelid = {self.literal(self.quote(*parts))}::regclass"
+            f" WHERE contype = 'p' AND conrelid = {table}::regclass"
             " ORDER BY array_position(conkey, attnum)"
         )
         return [name for (name,) in rows]
-
-    def shorter_than(self, text: str, characters: int) -> str:
-        # Counting characters walks the whole text. LIKE stops once it has seen enough of them.
-        if characters > 100:
-            return super().shorter_than(text, characters)
-        return f"""{text} COLLATE "default" NOT LIKE '{"_" * characters}%'"""
-
-    def longer_than(self, text: str, characters: int) -> str:
-        return f"(OCTET_LENGTH({text}) > {characters} AND {super().longer_than(text, characters)})"
-
-    def spells(self, text: str, pattern: str) -> str:
-        # Matching takes time by the size of the pattern, and nine dates in ten fit a far smaller one.
-        usual = pattern.replace(ISO_DATE, _USUAL_DATE)
-        return any_of(super().spells(text, usual), super().spells(text, pattern))
-
-    def slot(self, reading: Reading, step: int) -> tuple[str, Kind]:
-        if reading.kind is Kind.EPOCH or self.connection.info.server_version < _FIRST_WITH_DATE_BIN:
-            return super().slot(reading, step)
-        # Counting microseconds takes NUMERIC, and is four times slower.
-        origin = self.time_literal(from_micros(EARLIEST), reading.kind)
-        return f"DATE_BIN(INTERVAL '{step // 1_000_000} seconds', {reading.sql}, {origin})", reading.kind
-
-    def wall_clock_micros(self, wall_clock: str, zone: ZoneInfo | str) -> str:
-        # Without the colon, AT TIME ZONE reads a name such as CET as a fixed offset.
-        name = zone if isinstance(zone, str) else self.literal(zone.key)
-        return super().wall_clock_micros(wall_clock, f"(':' || {name})")

@@ -1,0 +1,190 @@
+"""One read-only transaction on MySQL or MariaDB."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+from importlib import import_module
+from typing import Any
+
+from airflow_dq_provider.core.basics.times import MICROSECOND, from_micros
+from airflow_dq_provider.core.basics.zones import is_fixed
+from airflow_dq_provider.core.engines.mysql.dialect import MariaDBDialect, MySQLDialect
+from airflow_dq_provider.core.engines.session import Row, Session
+from airflow_dq_provider.core.errors import CancelledError, CheckError, ConfigurationError
+from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation
+from airflow_dq_provider.core.sql.value import Sql, shared
+
+_TYPE_OF_CODE = {
+    1: "tinyint", 2: "smallint", 9: "mediumint", 3: "int", 8: "bigint", 13: "year", 16: "bit",
+    0: "decimal", 246: "decimal", 4: "float", 5: "double", 245: "json", 255: "geometry",
+    7: "timestamp", 12: "datetime", 10: "date", 14: "date", 11: "time", 6: "text",
+}  # fmt: skip
+_ERROR_ON_REGEX_LIMIT = 1139
+_TROUBLE = {
+    *(0, 1053, 1317, 1927, 4031, *range(1152, 1162), *range(2000, 3000)),  # The connection, or a kill.
+    *(1021, 1030, 1037, 1038, 1041, 1114, 1135, 1226),  # Disk, memory and quotas.
+    *(1205, 1213, 1412, 1969, 3024),  # Locks, a table replaced since the snapshot, and time limits.
+}
+# These say how to read a filter. Of the others, some would change the meaning of the checks' own SQL.
+_KEPT_MODES = {
+    *("ANSI_QUOTES", "HIGH_NOT_PRECEDENCE", "IGNORE_SPACE", "NO_BACKSLASH_ESCAPES", "ONLY_FULL_GROUP_BY"),
+    *("NO_UNSIGNED_SUBTRACTION", "PAD_CHAR_TO_FULL_LENGTH", "PIPES_AS_CONCAT", "REAL_AS_FLOAT"),
+}
+_MARIADB_SETTINGS = {"default_regex_flags": "", "max_error_count": 65535}
+_LOCK_PATIENCE_SECONDS = 300
+
+
+class MySQLSession(Session):
+    dialect: MySQLDialect = MySQLDialect()
+    has_indexes = True
+
+    def start(self, cleanup: ExitStack) -> None:
+        driver = type(self.connection).__module__.partition(".")[0]
+        if driver not in ("MySQLdb", "pymysql"):
+            raise ConfigurationError(f"MySQL needs the driver mysqlclient or PyMySQL, not {driver}")
+        self._unbuffered_cursor = import_module(f"{driver}.cursors").SSCursor
+        self._thread_id = self.connection.thread_id()  # mysqlclient will not tell while a query runs.
+        self._is_mariadb = "MariaDB" in self.connection.get_server_info()
+        with self.guarded():
+            self.connection.rollback()
+            if (charset := self.connection.character_set_name()) != "utf8mb4":
+                self.connection.set_character_set("utf8mb4")
+                cleanup.callback(self.quietly, self.connection.set_character_set, charset)
+        self._configure(cleanup)
+        self.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        self.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
+        cleanup.callback(self.undo, "ROLLBACK")
+
+    def _configure(self, cleanup: ExitStack) -> None:
+        wanted: dict[str, object] = {
+            "sql_select_limit": 2**64 - 1,
+            **(_MARIADB_SETTINGS if self._is_mariadb else {}),
+        }
+        names = [*wanted, "sql_mode", "time_zone", "lock_wait_timeout"]
+        probe = f"CONVERT_TZ('1970-01-01', '+00:00', {self.dialect.literal(self.zone.key)}) IS NOT NULL"
+        [(knows_zone, *values)] = self.fetch(f"SELECT {probe}, {', '.join(f'@@{name}' for name in names)}")
+        before = dict(zip(names, values, strict=True))
+        modes = _KEPT_MODES.intersection(before["sql_mode"].split(","))
+        if self._is_mariadb:
+            modes.discard("ONLY_FULL_GROUP_BY")  # There it refuses sound queries that group by expressions.
+        # Without time-zone tables, today's offset is the nearest that the server can come to the zone.
+        today = datetime.now(self.zone).utcoffset() or timedelta()
+        offset = min(today, timedelta(hours=13 if self._is_mariadb else 14))
+        self._offset = datetime.now(timezone(offset)).isoformat()[-6:]
+        self._by_name = bool(knows_zone) and not is_fixed(self.zone)
+        dialect = MariaDBDialect if self._is_mariadb else MySQLDialect
+        self.dialect = dialect(frozenset(modes), offset // MICROSECOND, self._by_name)
+        wanted |= {
+            "sql_mode": ",".join(modes),
+            "time_zone": self.zone.key if self._by_name else self._offset,
+            "lock_wait_timeout": min(before["lock_wait_timeout"], _LOCK_PATIENCE_SECONDS),
+        }
+        cleanup.callback(self.undo, self._assignment(before))
+        self.execute(self._assignment(wanted))
+
+    def _assignment(self, settings: dict[str, Any]) -> str:
+        return "SET " + ", ".join(
+            f"@@{name} = {self.dialect.literal(value)}" for name, value in settings.items()
+        )
+
+    def now(self) -> datetime:
+        return from_micros(self.fetch(f"SELECT {self.dialect.epoch_micros(Sql('UTC_TIMESTAMP(6)'))}")[0][0])
+
+    def interrupt(self) -> None:
+        with self.second_connection() as other:
+            other.cursor().execute(f"KILL QUERY {self._thread_id}")
+
+    def is_trouble(self, error: Exception) -> bool:
+        code = next(iter(error.args), None)
+        return code in _TROUBLE if isinstance(code, int) else super().is_trouble(error)
+
+    def reason(self, error: Exception) -> str:
+        has_code = len(error.args) == 2 and isinstance(error.args[0], int) and error.args[1]
+        return super().reason(Exception(error.args[1]) if has_code else error)
+
+    def cursor(self) -> Any:
+        return self.connection.cursor(self._unbuffered_cursor)
+
+    @contextmanager
+    def executing(self, sql: str) -> Iterator[Any]:
+        with super().executing(sql) as cursor:
+            try:
+                yield cursor
+            except (GeneratorExit, CancelledError):
+                # Closing the cursor would read all the rows that are still to come.
+                self.quietly(self.interrupt)
+                self.quietly(cursor.close)
+                cursor.connection = None
+                raise
+            warned = self._is_mariadb and self._warning_count(cursor)
+        if warned:
+            # When a pattern takes too many steps, MariaDB answers "no match" and only warns.
+            for _, code, message in self._warnings():
+                if code == _ERROR_ON_REGEX_LIMIT:
+                    raise CheckError(message)
+
+    def describe(self, source: Sql) -> list[ColumnType]:
+        empty = f"SELECT * FROM {source} LIMIT 0"
+        with self.executing(empty) as cursor:
+            types = {name: _type_name(code, size) for name, code, _, size, *_ in cursor.description}
+        # The drivers do not say whether a string holds text or bytes.
+        if strings := [name for name, type_name in types.items() if type_name is None]:
+            asked = ", ".join(f"CHARSET(MIN({self.dialect.quote(name)}))" for name in strings)
+            [charsets] = self.fetch(f"SELECT {asked} FROM ({empty}) AS no_rows")
+            for name, charset in zip(strings, charsets, strict=True):
+                types[name] = "blob" if charset == "binary" else "text"
+        columns = [self.dialect.typed(name, str(type_name)) for name, type_name in types.items()]
+        if self._loses_repeated_hour(columns):
+            self._leave_named_zone()
+        return columns
+
+    def _warning_count(self, cursor: Any) -> int:
+        return int(
+            cursor.warning_count if hasattr(cursor, "warning_count") else self.connection.warning_count()
+        )
+
+    def _warnings(self) -> Sequence[Row]:
+        with super().executing("SHOW WARNINGS") as cursor:
+            return list(cursor.fetchall())
+
+    def _table_relation(self, name: str, parts: Sequence[str]) -> Relation:
+        rows = self.fetch(f"SHOW COLUMNS FROM {self.dialect.quote(*parts)}")
+        rows = [row for row in rows if "INVISIBLE" not in str(row[5])]
+        columns = [self.dialect.typed(column, type_name) for column, type_name, *_ in rows]
+        key = [column for column, _, _, index, *_ in rows if index == "PRI"]
+        schema = self.dialect.literal(parts[0]) if len(parts) > 1 else "DATABASE()"
+        is_named = f"table_schema = {schema} AND table_name = {self.dialect.literal(parts[-1])}"
+        is_table = bool(self.fetch(f"{self.tables_query} WHERE {is_named} AND table_type = 'BASE TABLE'"))
+        relation = self.relation(name, self.dialect.quote(*parts), parts[-1], columns)
+        relation = replace(relation, key=key, counts_rows_apart=is_table)
+        if self._loses_repeated_hour(columns):
+            if is_table:
+                return replace(relation, columns=[self._with_instant(each) for each in relation.columns])
+            self._leave_named_zone()
+        return relation
+
+    def _loses_repeated_hour(self, columns: Sequence[ColumnType]) -> bool:
+        """Through a view or a subquery, MySQL hands on a TIMESTAMP as a wall-clock time. MariaDB does not."""
+        return self._by_name and not self._is_mariadb and any(each.kind is Kind.INSTANT for each in columns)
+
+    def _with_instant(self, column: Column) -> Column:
+        """Read a TIMESTAMP's instant from the table itself, below any subquery."""
+        if column.kind is not Kind.INSTANT:
+            return column
+        [reading] = self.dialect.readings(column, self.zone)
+        return replace(column, readings=(replace(reading, sql=shared(reading.sql)),))
+
+    def _leave_named_zone(self) -> None:
+        self.execute(self._assignment({"time_zone": self._offset}))
+        self._by_name = False
+
+    def tables(self, wanted: Sequence[str]) -> Sequence[Row]:
+        here = " WHERE table_schema = DATABASE()" if len(wanted) == 1 else ""
+        return self.fetch(self.tables_query + here)
+
+
+def _type_name(code: int, size: int) -> str | None:
+    """None for a string."""
+    name = _TYPE_OF_CODE.get(code)
+    return f"{name}(1)" if size == 1 and name in ("tinyint", "bit") else name

@@ -1,0 +1,107 @@
+"""SQLite has no time types and no regular expressions, so its SQL calls back into Python for those."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from zoneinfo import ZoneInfo
+
+from airflow_dq_provider.core.engines.dialect import Dialect
+from airflow_dq_provider.core.sql.columns import (
+    NUMBER_KINDS,
+    Column,
+    ColumnType,
+    Kind,
+    Reading,
+)
+from airflow_dq_provider.core.sql.fragments import Syntax
+from airflow_dq_provider.core.sql.value import (
+    AS_IT_IS,
+    ColumnName,
+    Sql,
+    Template,
+    shared,
+    sql,
+)
+
+# Text that survives a round trip through SQLite's own functions is a real time, and they are four times
+# faster than Python. The modifier is what makes them notice the 30th of February.
+_IS_PLAIN = (
+    "{0} >= '0001-' AND {0} = CASE LENGTH({0}) WHEN 10 THEN DATE({0}, '+0 days')"
+    " WHEN 19 THEN DATETIME({0}, '+0 days') END"
+)
+_IS_PLAIN_UTC = (
+    "LENGTH({0}) = 20 AND {0} >= '0001-' AND {0} = REPLACE(DATETIME({0}, '+0 days'), ' ', 'T') || 'Z'"
+)
+_NATIVE_MICROS = "(CAST(JULIANDAY({0}) * 86400 + 0.5 AS INTEGER) - 210866760000) * 1000000"
+# One character or class, and how often it repeats: what a regular expression and a GLOB have in common.
+_FIXED_PIECE = re.compile(r"(\[(?:\w-\w|\w)+\]|[\w @:/-])(?:\{(\d\d?)\})?", re.ASCII)
+
+
+class SQLiteDialect(Dialect):
+    name = "sqlite"
+    syntax = Syntax("sqlite")
+
+    fence = Template("{0} LIMIT -1 OFFSET 0")
+    copies_expressions = fence_copies_all = True
+    count_where = Template("COUNT(*) FILTER (WHERE {0})")
+    float_sum = Template("dq_sum({0})")
+    same = Template("{0} IS {1}")
+    as_wide_number = AS_IT_IS
+    is_nan = None
+    parse_number = Template("CAST({0} AS NUMERIC)")
+    as_text = Template("CAST({0} AS TEXT)")
+    exact_text = Template("CAST({0} AS TEXT) COLLATE BINARY")
+    regex_search = Template("dq_search({0}, {1})")
+    regex_replace = Template("dq_replace({0}, {1}, {2})")
+    regex_end = r"\Z"
+    date_literal = wall_clock_literal = instant_literal = "'{0}'"
+    instant_from_micros = Template("dq_wall_text({0}, 'UTC')")
+    epoch_micros = Template(_NATIVE_MICROS)
+
+    def column(self, typed: ColumnType, value: Sql) -> Column:
+        column = super().column(typed, value)
+        if typed.kind in NUMBER_KINDS:
+            # Any column can hold text, and text sorts after every number.
+            return replace(column, unreadable=sql("{} >= ''", column.sql))
+        return column
+
+    def iso_text(self, column: Column) -> Sql:
+        return column.sql
+
+    def readings(self, column: Column, zone: ZoneInfo) -> tuple[Reading, ...]:
+        return self.read_iso(column.sql, zone)
+
+    def read_iso(self, text: Sql, zone: ZoneInfo) -> tuple[Reading, ...]:
+        micros = sql("dq_micros({}, {})", text, self.zone_name(zone))
+        if isinstance(text, ColumnName):
+            as_utc = local = self.epoch_micros(text)
+            if zone.key != "UTC":
+                offset = sql("dq_day_offset(SUBSTR({}, 1, 10), {})", text, self.zone_name(zone))
+                local = sql("COALESCE({} - {}, {})", as_utc, offset, micros)
+            cases = "CASE WHEN {} THEN {} WHEN {} THEN {} ELSE {} END"
+            micros = sql(cases, sql(_IS_PLAIN, text), local, sql(_IS_PLAIN_UTC, text), as_utc, micros)
+        return (Reading(shared(micros), Kind.EPOCH, zone),)
+
+    def search(self, text: Sql, pattern: str) -> Sql:
+        """A code such as ``^[A-Z]{2}-[0-9]{4}$`` is found four times faster by GLOB, which stops at a NUL."""
+        body = pattern.removeprefix("^").removesuffix(self.regex_end)
+        if len(body) > 200 or _FIXED_PIECE.sub("", body):
+            return super().search(text, pattern)
+        pieces = "".join(piece * int(times or 1) for piece, times in _FIXED_PIECE.findall(body))
+        start = "" if pattern.startswith("^") else "*"
+        end = "" if pattern.endswith(self.regex_end) else "*"
+        found = sql("{0} GLOB {1} AND NOT INSTR({0}, CHAR(0))", text, self.literal(start + pieces + end))
+        return sql("(({}) OR {})", found, super().search(text, pattern))
+
+    def replace_words(self, text: Sql, words: Mapping[str, str]) -> Sql:
+        # The parser's stack holds only some twenty nested calls.
+        if len(words) <= 2:
+            return super().replace_words(text, words)
+        return sql("dq_replace_words({}, {})", text, self.literal(json.dumps(words)))
+
+    def date_from_reading(self, reading: Reading) -> Sql:
+        return sql("SUBSTR(dq_wall_text({}, {}), 1, 10)", reading.sql, self.zone_name(reading.zone))
+
+    def micros_in_row_zone(self, column: Column, zone: ZoneInfo, row_zone: Sql) -> Sql:
+        return sql("dq_micros({}, {})", column.sql, row_zone)

@@ -1,0 +1,197 @@
+"""A relation's fields, stored and computed, and which of them the user's SQL reads."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from airflow_dq_provider.core.basics.names import find_name, suggest_names
+from airflow_dq_provider.core.config.options import Cast
+from airflow_dq_provider.core.engines.session import Session
+from airflow_dq_provider.core.errors import CheckError
+from airflow_dq_provider.core.sql.columns import Column, ColumnType, Relation
+from airflow_dq_provider.core.sql.fragments import Fragment, Word
+from airflow_dq_provider.core.sql.value import ColumnName, Derived, Mark, Need, Sql, Stored, aliased, sql
+from airflow_dq_provider.core.table.casts import cast_column
+from airflow_dq_provider.core.table.scan import Scan
+
+# An optimiser writes a computed field out at each place of use, so a chain of them grows exponentially.
+_COPIES_BEFORE_A_FENCE = 50
+MAX_COPIES = 2000
+
+
+class Fields:
+    def __init__(self, session: Session, relation: Relation, parameters: Mapping[str, Sql]) -> None:
+        self.session = session
+        self.relation = relation
+        self.parameters = parameters
+        self.masked: set[str] = set()
+        self._columns: dict[str, Column] = {}
+        self._by_folded_name: dict[str, list[str]] = defaultdict(list)
+        self._broken = {column.name: column.error for column in relation.columns if column.error}
+        self._inputs: dict[str, set[str]] = {}
+        """For each computed field, the fields that it may be worked out from."""
+        self._values: dict[str, Sql] = {}
+        """For each computed field, the column by which the user's SQL knows it."""
+        self._copies: dict[str, int] = {}
+        """For each computed field, how many computed fields it holds when it is written out."""
+        for column in relation.columns:
+            if not column.error:
+                self._add(column)
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._columns)
+
+    def find(self, name: str) -> str | None:
+        """The exact match, else the only match that ignores case, else the field with that alias."""
+        candidates = self._by_folded_name.get(name.casefold(), [])
+        by_alias = (each for each in candidates if self._columns[each].alias == name.lower())
+        return None if name in self._broken else find_name(name, candidates) or next(by_alias, None)
+
+    def column(self, name: str) -> Column:
+        if found := self.find(name):
+            return self._columns[found]
+        if found := find_name(name, self._broken):
+            raise CheckError(self._broken[found])
+        raise CheckError(
+            f"There is no field '{name}' in {self.relation.name}{suggest_names(name, self._columns)}"
+        )
+
+    def _add(self, column: Column) -> None:
+        self._columns[column.name] = column
+        for name in {column.name.casefold(), (column.alias or column.name).casefold()}:
+            self._by_folded_name[name].append(column.name)
+
+    # The user's SQL
+
+    def expression(self, text: str, what: str = "expression") -> Sql:
+        """The text in brackets, with its parameters filled in."""
+        try:
+            fragment = Fragment(text, self.session.dialect.syntax)
+            expression = fragment.bracketed(self.parameters)
+        except ValueError as error:
+            raise CheckError(f"The {what} is refused: {error}") from None
+        expression = expression.needing(expression.needs | self._needs_of(fragment))
+        self._refuse_broken(fragment, expression)
+        return expression
+
+    def named_in(self, text: str) -> list[str]:
+        words = self._fragment(text).words
+        return list(dict.fromkeys(filter(None, (self.find(word.text) for word in words))))
+
+    def read_by(self, text: str) -> set[str]:
+        """Every field whose value the text may read: all of them, unless its tokens prove otherwise."""
+        fragment = self._fragment(text)
+        if self._reads_whole_row(fragment):
+            return set(self._columns)
+        return set(self._matching([*(word.text for word in fragment.words), *fragment.strings]))
+
+    def type_of(self, expression: Sql, scan: Scan | None = None) -> ColumnType:
+        scan = scan or Scan(self.session, self.relation)
+        [typed] = self.session.describe(scan.dialect.subquery(scan.select(aliased([expression], "v"))))
+        return typed
+
+    def _fragment(self, text: str) -> Fragment:
+        try:
+            return Fragment(text, self.session.dialect.syntax)
+        except ValueError as error:
+            raise CheckError(f"The expression is refused: {error}") from None
+
+    def _matching(self, names: Iterable[str]) -> list[str]:
+        return [each for name in names for each in self._by_folded_name.get(name.casefold(), ())]
+
+    def _needs_of(self, fragment: Fragment) -> set[Need]:
+        needs: set[Need] = {
+            Stored(name) for name in self._matching(fragment.strings) if name not in self._inputs
+        }
+        if self._reads_whole_row(fragment):
+            needs.add(Mark.EVERY_COLUMN)
+        for word in fragment.words:
+            for name in self._matching([word.text]):
+                column = self._columns[name].settled()
+                needs |= self._as_spelt(column, word) if name in self._inputs else {Stored(name)}
+        return needs
+
+    def _reads_whole_row(self, fragment: Fragment) -> bool:
+        table = self.relation.bare_name.casefold()
+        names_table = any(word.text.casefold() == table and not word.qualifies for word in fragment.words)
+        means_row = self.session.dialect.table_name_hides_column or table not in self._by_folded_name
+        return (names_table and means_row) or fragment.reaches_unnamed_columns
+
+    def _as_spelt(self, computed: Column, word: Word) -> frozenset[Need]:
+        """What gives a computed field the name that the engine will look for, in the case it folds to."""
+        dialect = self.session.dialect
+        folded = None if word.is_quoted else dialect.fold(word.text)
+        value = self._values[computed.name]
+        return (
+            value.needs
+            if folded in (None, computed.name)
+            else frozenset({Derived(dialect.quote(str(folded)), value)})
+        )
+
+    def _refuse_broken(self, fragment: Fragment, expression: Sql) -> None:
+        """A word that is spelt like a broken field may be a keyword, or a column of some other table."""
+        for word in fragment.words:
+            name = None if self.find(word.text) else find_name(word.text, self._broken)
+            if name and (word.is_quoted or not self._binds(expression)):
+                raise CheckError(self._broken[name])
+
+    def _binds(self, expression: Sql) -> bool:
+        try:
+            self.type_of(expression)
+        except CheckError:
+            return False
+        return True
+
+    # Computed fields
+
+    def add_computed(self, name: str, definition: str | Cast) -> None:
+        """One that cannot be worked out is an error only for what uses it."""
+        try:
+            if isinstance(definition, Cast):
+                self._add_cast(name, definition)
+            else:
+                self._add_expression(name, definition)
+        except CheckError as error:
+            self._broken[name] = f"The computed field '{name}' cannot be worked out: {error}"
+
+    def _add_cast(self, name: str, cast: Cast) -> None:
+        source = self.column(cast.field)
+        row_zone = self.column(cast.timezone_field) if cast.timezone_field else None
+        column = cast_column(self.session.dialect, self.session.zone, name, cast, source, row_zone)
+        value = self._define(name, column.sql, [source.name])
+        self._inputs[name] = {source.name}
+        self._add(column if cast.type == "number" else replace(column, sql=value))
+
+    def _add_expression(self, name: str, text: str) -> None:
+        expression = self.expression(text)
+        value = self._define(
+            name, expression, self._matching(word.text for word in self._fragment(text).words)
+        )
+        typed = self.type_of(expression)._replace(name=name)
+        self._inputs[name] = self.read_by(text)
+        self._add(self.session.dialect.column(typed, value))
+
+    def _define(self, name: str, expression: Sql, uses: Sequence[str]) -> Sql:
+        dialect = self.session.dialect
+        copies = 1 + sum(self._copies.get(each, 0) for each in uses)
+        is_vast = copies > _COPIES_BEFORE_A_FENCE and dialect.fence is not None
+        if copies > MAX_COPIES and not is_vast:
+            raise CheckError(
+                f"written out, it holds {copies:,} computed fields,"
+                f" and the limit on {dialect.name} is {MAX_COPIES:,}"
+            )
+        self._copies[name] = 1 if is_vast else copies
+        derived = Derived(dialect.quote(name), expression, is_vast=is_vast)
+        self._values[name] = ColumnName(sql("{}.{}", self.relation.alias, derived.name), frozenset({derived}))
+        return self._values[name]
+
+    def mask(self, names: Iterable[str]) -> None:
+        """Hide these fields, those that they are computed from, and all that is computed from either."""
+        self.masked.update(filter(None, map(self.find, names)))
+        for name, inputs in reversed(self._inputs.items()):
+            if name in self.masked:
+                self.masked |= inputs
+        for name, inputs in self._inputs.items():
+            if inputs & self.masked:
+                self.masked.add(name)
