@@ -18,6 +18,7 @@ lint: $(VENV)/.with-test-servers $(VENV)/.with-lint
 	$(RUN) -m ruff check .
 	$(RUN) -m ruff format --check .
 	$(RUN) -m mypy
+	$(VENV)/bin/lint-imports
 
 bench: $(VENV)/.with-test-servers
 	$(RUN) -m benchmarks $(ARGS)

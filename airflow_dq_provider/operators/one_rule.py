@@ -17,6 +17,7 @@ CHECK_ARGUMENTS = (
     "coverage",
     "severity",
     "on_empty",
+    "windowed",
     "record_anomalies",
     "anomaly_message_field",
     "group_by",
@@ -38,6 +39,7 @@ class OneRuleOperator(BaseDataQualityOperator):
     :param coverage: The share of rows that must pass. 1 by default.
     :param severity: `fail` (the default) or `warn`.
     :param on_empty: `fail` or `pass`, for when there are no rows.
+    :param windowed: `False` lets the check see the whole table, whatever the run's window.
     :param record_anomalies: Whether to report offending rows, overriding the rule's default.
     :param anomaly_message_field: A column whose value replaces the Record Anomaly's message.
     :param group_by: Columns whose groups are each judged by themselves.
@@ -60,6 +62,7 @@ class OneRuleOperator(BaseDataQualityOperator):
         coverage: float | Decimal | str | XComArg | None = None,
         severity: str | XComArg | None = None,
         on_empty: str | XComArg | None = None,
+        windowed: bool | str | XComArg | None = None,
         record_anomalies: bool | str | XComArg | None = None,
         anomaly_message_field: str | XComArg | None = None,
         group_by: Sequence[str] | XComArg | None = None,
@@ -76,6 +79,7 @@ class OneRuleOperator(BaseDataQualityOperator):
         self.coverage = coverage
         self.severity = severity
         self.on_empty = on_empty
+        self.windowed = windowed
         self.record_anomalies = record_anomalies
         self.anomaly_message_field = anomaly_message_field
         self.group_by = group_by
@@ -193,10 +197,11 @@ class FreshnessOperator(OneRuleOperator):
     :param max_age: How old the newest value may be.
     :param expected_by: A cron expression in `timezone`. The age is measured from its latest due time.
     :param holidays: Days on which nothing is due.
+    :param forget_after: How long a group that sends nothing is still expected. 30 days by default.
     """
 
     rule = "freshness"
-    rule_arguments = ("max_age", "expected_by", "holidays")
+    rule_arguments = ("max_age", "expected_by", "holidays", "forget_after")
     template_fields: Sequence[str] = (*OneRuleOperator.template_fields, *rule_arguments)
 
     def __init__(
@@ -205,10 +210,12 @@ class FreshnessOperator(OneRuleOperator):
         max_age: Duration | XComArg,
         expected_by: str | XComArg | None = None,
         holidays: Sequence[date | str] | XComArg = (),
+        forget_after: Duration | XComArg | None = None,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.max_age = max_age
         self.expected_by = expected_by
         self.holidays = holidays
+        self.forget_after = forget_after
         self._declare([self._check()])

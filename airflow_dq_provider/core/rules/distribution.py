@@ -24,7 +24,7 @@ from airflow_dq_provider.core.rules.support.findings import Examination, Finding
 from airflow_dq_provider.core.rules.support.intervals import Interval, Intervals
 from airflow_dq_provider.core.sql.columns import Kind, Reading
 from airflow_dq_provider.core.sql.conditions import flag, when
-from airflow_dq_provider.core.sql.value import Sql, aliased, output_names, sql
+from airflow_dq_provider.core.sql.value import ROW_COUNT, Sql, aliased, output_names, sql
 from airflow_dq_provider.core.table.measures import Query
 from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Times
@@ -142,7 +142,7 @@ def _count_slots(table: Table, times: Times, intervals: Intervals) -> Query:
     if times.unreadable and not times.is_converted:
         slots = tuple(when(sql("{} = 0", flag(times.unreadable)), slot) for slot in slots)
     dialect, names = table.dialect, output_names(len(slots), "s")
-    outputs = aliased([Sql("COUNT(*)"), *map(dialect.micros, names, kinds)], "m")
+    outputs = aliased([ROW_COUNT, *map(dialect.micros, names, kinds)], "m")
     each_row = dialect.subquery(table.select(aliased(slots, "s"), times.is_present))
     return table.query(dialect.select(outputs, each_row, group_by=names, limit=MAX_SLOTS + 1))
 

@@ -30,6 +30,7 @@ from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Times
 
 CLOCK_SKEW = timedelta(minutes=5)
+FORGET_AFTER = timedelta(days=30)
 _LAST_DAYS = timedelta(days=2)
 _FIRST_INSTANT = from_micros(EARLIEST + 2 * DAY)
 
@@ -45,13 +46,17 @@ class Freshness(Check):
     expected_by: Annotated[str, read_by(read_cron, json=str)] | None = None
     holidays: Annotated[Sequence[Annotated[Any, read_by(read_holiday, json=str)]], AS_LIST] = ()
     group_by: Names = ()
-    forget_after: Duration = "30d"
+    forget_after: Duration | None = None
 
     def verify(self) -> None:
         if self.holidays and self.expected_by is None:
             raise ValueError("holidays needs expected_by, the schedule that they are exceptions to")
-        if "forget_after" in self.model_fields_set and not self.group_by:
+        if self.forget_after is not None and not self.group_by:
             raise ValueError("forget_after needs group_by, the groups that are to be forgotten")
+
+    @property
+    def _patience(self) -> timedelta:
+        return FORGET_AFTER if self.forget_after is None else read_duration(self.forget_after)
 
     def examine(self, table: Table) -> Examination:
         times = table.times(self.field)
@@ -102,8 +107,7 @@ class Freshness(Check):
             finding.groups["forgotten"] = [key for key, _ in forgotten.worst]
             finding.groups["total"] = groups.total = groups.total - forgotten.failed
             finding.note = (
-                f"Forgotten, after {format_duration(read_duration(self.forget_after))} with no row: "
-                + forgotten.named()
+                f"Forgotten, after {format_duration(self._patience)} with no row: " + forgotten.named()
             )
         if not groups.total:
             finding.mark_empty()
@@ -121,7 +125,7 @@ class Freshness(Check):
         """And those that are forgotten. A window alone would not show a group that has sent nothing in it."""
         is_expected = None
         if window := table.window:
-            patience = min(read_duration(self.forget_after), (window.start - _FIRST_INSTANT) / 2)
+            patience = min(self._patience, (window.start - _FIRST_INSTANT) / 2)
             is_expected = table.within(replace(window, start=window.start - patience)).in_window
             # A group is told as forgotten for as long again.
             table = table.within(replace(window, start=window.start - 2 * patience))

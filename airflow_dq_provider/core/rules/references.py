@@ -15,7 +15,7 @@ from airflow_dq_provider.core.rules.support.aggregates import aggregate_expressi
 from airflow_dq_provider.core.rules.support.diffs import Diff
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.sql.conditions import all_of
-from airflow_dq_provider.core.sql.value import Sql, aliased, sql
+from airflow_dq_provider.core.sql.value import ROW_COUNT, aliased, sql
 from airflow_dq_provider.core.table.pairs import alike, keys_of
 from airflow_dq_provider.core.table.scan import look_up
 from airflow_dq_provider.core.table.table import Table
@@ -41,7 +41,7 @@ class _Lookup(FieldCheck):
             violation, place = sql("{} IS NOT NULL", found), "in"
         complaint = f"{place} the field '{ref_column.name}' of {self.ref_table}"
         # A join in the shared scan carries every other check's columns, which costs more than a cheap scan.
-        counts = aliased([table.dialect.count_where(violation), Sql("COUNT(*)")], "m")
+        counts = aliased([table.dialect.count_where(violation), ROW_COUNT], "m")
         count = None if table.relation.costly else table.query(table.select(counts))
         return RowTest([values], violation, complaint, count=count, counts_all=True, joins=True)
 

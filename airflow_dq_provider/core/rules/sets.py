@@ -13,7 +13,7 @@ from airflow_dq_provider.core.config.arguments import Name, Scalars
 from airflow_dq_provider.core.rules.base import Check, FieldCheck, FieldsCheck
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.sql.conditions import any_of, is_not, when
-from airflow_dq_provider.core.sql.value import SUM, Sql, aliased, joined, output_names, sql
+from airflow_dq_provider.core.sql.value import ROW_COUNT, SUM, Sql, aliased, joined, output_names, sql
 from airflow_dq_provider.core.table.measures import Query
 from airflow_dq_provider.core.table.scan import look_up
 from airflow_dq_provider.core.table.table import Table
@@ -100,7 +100,7 @@ class Unique(FieldsCheck):
 
 def _count_repeats(table: Table, keys: Sequence[Sql], *, counts_all: bool) -> Query:
     sizes = table.select(
-        aliased([Sql("COUNT(*)")], "n"), group_by=keys, having=None if counts_all else _IS_REPEATED
+        aliased([ROW_COUNT], "n"), group_by=keys, having=None if counts_all else _IS_REPEATED
     )
     [size] = output_names(1, "n")
     repeated = SUM(when(sql("{} > 1", size), size))

@@ -20,8 +20,8 @@ from airflow_dq_provider.core.config.arguments import Moment, Name, Number, SqlT
 from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
 from airflow_dq_provider.core.rules.base import Check, verify_order
 from airflow_dq_provider.core.rules.support.aggregates import (
-    Figure,
     Function,
+    Outcome,
     aggregate_expression,
     aggregate_field,
 )
@@ -44,7 +44,7 @@ class Total(Check):
     lookback: Annotated[int, Field(ge=1, le=100)] = 1
     baseline_since: Moment | None = None
 
-    def measure(self, table: Table) -> Measuring[Figure]:
+    def measure(self, table: Table) -> Measuring[Outcome]:
         raise NotImplementedError
 
     def subject(self) -> str:
@@ -118,7 +118,7 @@ class RowCount(Total):
     def subject(self) -> str:
         return "the row count"
 
-    def measure(self, table: Table) -> Measuring[Figure]:
+    def measure(self, table: Table) -> Measuring[Outcome]:
         [rows] = yield [table.count()]
         return Decimal(rows)
 
@@ -137,7 +137,7 @@ class FieldCount(Total):
     def subject(self) -> str:
         return "the number of fields"
 
-    def measure(self, table: Table) -> Measuring[Figure]:
+    def measure(self, table: Table) -> Measuring[Outcome]:
         if measures := table.soundness():
             yield measures
         return Decimal(len(table.relation.columns))
@@ -153,7 +153,7 @@ class Sum(Total):
     def subject(self) -> str:
         return "the sum"
 
-    def measure(self, table: Table) -> Measuring[Figure]:
+    def measure(self, table: Table) -> Measuring[Outcome]:
         return aggregate_field(table, self.field, "sum")
 
 
@@ -167,7 +167,7 @@ class DistinctCount(Total):
     def subject(self) -> str:
         return "the number of distinct values"
 
-    def measure(self, table: Table) -> Measuring[Figure]:
+    def measure(self, table: Table) -> Measuring[Outcome]:
         return aggregate_field(table, self.field, "distinct")
 
 
@@ -190,7 +190,7 @@ class Metric(Total):
     def subject(self) -> str:
         return self.expression or f"the {self.aggregate}"
 
-    def measure(self, table: Table) -> Measuring[Figure]:
+    def measure(self, table: Table) -> Measuring[Outcome]:
         if self.field and self.aggregate:
             return aggregate_field(table, self.field, self.aggregate)
         return aggregate_expression(table, str(self.expression))

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.running.statements import (
-    Figure,
     OwnStatement,
     SharedExpressions,
     SharedGrouping,
@@ -16,7 +15,15 @@ from airflow_dq_provider.core.running.statements import (
 )
 from airflow_dq_provider.core.sql.conditions import ALWAYS, subject_of
 from airflow_dq_provider.core.sql.value import ColumnName, Sql, depth_of
-from airflow_dq_provider.core.table.measures import Aggregate, Count, Expression, Measure, Query, Ranking
+from airflow_dq_provider.core.table.measures import (
+    Aggregate,
+    Count,
+    Expression,
+    Figure,
+    Measure,
+    Query,
+    Ranking,
+)
 from airflow_dq_provider.core.table.scan import Scan
 
 M = TypeVar("M", bound=Measure)

@@ -10,26 +10,24 @@ from typing import Any, Generic, TypeVar
 
 from airflow_dq_provider.core.engines.session import Row
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.sql.conditions import ALWAYS, all_of, any_of, flag, when
-from airflow_dq_provider.core.sql.value import MIN, Sql, aliased, joined, output_names, sql
+from airflow_dq_provider.core.sql.conditions import all_of, any_of, coalesce, flag
+from airflow_dq_provider.core.sql.value import MIN, ROW_COUNT, Sql, aliased, joined, output_names, sql
 from airflow_dq_provider.core.table.measures import (
     WORST_GROUPS,
-    Aggregate,
     Count,
     Expression,
+    Figure,
     Measure,
     Query,
     Ranked,
     RankedGroup,
     Ranking,
+    answer_of,
+    output_of,
 )
 from airflow_dq_provider.core.table.scan import Scan
-from airflow_dq_provider.core.sql.conditions import coalesce
 
 M = TypeVar("M", bound=Measure)
-Figure = Count | Aggregate
-
-_ROW_COUNT = Sql("COUNT(*)")
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ class SharedScan(Statement[Figure]):
         wheres = [measure.where for measure in self.measures]
         one_scope, one_where = len(set(scopes)) == 1, len(set(wheres)) == 1
         outputs = [
-            _output(each, None if one_scope else each.scope, None if one_where else each.where)
+            output_of(each, None if one_scope else each.scope, None if one_where else each.where)
             for each in self.measures
         ]
         relation = self.scan.relation
@@ -71,7 +69,7 @@ class SharedScan(Statement[Figure]):
 
     def run(self) -> Sequence[Any]:
         row = self.scan.session.fetch_measures(self.sql, len(self.measures))
-        return list(map(_answer, self.measures, row))
+        return list(map(answer_of, self.measures, row))
 
 
 class SharedExpressions(Statement[Expression]):
@@ -80,7 +78,7 @@ class SharedExpressions(Statement[Expression]):
     @property
     def sql(self) -> Sql:
         # The count makes the engine refuse an expression that aggregates nothing.
-        outputs = [*(measure.sql for measure in self.measures), _ROW_COUNT]
+        outputs = [*(measure.sql for measure in self.measures), ROW_COUNT]
         return self.scan.select(aliased(outputs, "m"), self.measures[0].scope, limit=2)
 
     def run(self) -> Sequence[Any]:
@@ -106,7 +104,7 @@ class SharedGrouping(Statement[Ranking]):
         one_scope = len(set(scopes)) == 1
         figures = []
         for figure in self._figures:
-            output = _output(figure, None if one_scope else figure.scope, figure.where)
+            output = output_of(figure, None if one_scope else figure.scope, figure.where)
             # Some engines' COUNT_IF gives NULL where it was given nothing else.
             figures.append(coalesce(output, Sql("0")) if isinstance(figure, Count) else output)
         # An output that is no key itself is the same throughout its group, so MIN only picks it.
@@ -140,7 +138,9 @@ class SharedGrouping(Statement[Ranking]):
         totals = map(int, rows[0][figures_at + len(self._figures) :]) if rows else repeat(0)
 
         def group(measure: Ranking, row: Row) -> RankedGroup:
-            figures = [_answer(each, row[figures_at + self._figures.index(each)]) for each in measure.figures]
+            figures = [
+                answer_of(each, row[figures_at + self._figures.index(each)]) for each in measure.figures
+            ]
             return RankedGroup(row[keys_at:figures_at], figures)
 
         answers = []
@@ -158,17 +158,6 @@ class OwnStatement(Statement[Query]):
 
     def run(self) -> Sequence[Any]:
         return [self.scan.session.fetch(self.sql)]
-
-
-def _output(figure: Figure, *conditions: Sql | None) -> Sql:
-    condition = all_of(*conditions)
-    if isinstance(figure, Aggregate):
-        return figure.finish(figure.function(when(condition, figure.argument)))
-    return _ROW_COUNT if condition is ALWAYS else figure.scan.dialect.count_where(condition)
-
-
-def _answer(figure: Figure, value: Any) -> Any:
-    return int(value or 0) if isinstance(figure, Count) else value
 
 
 def _either(conditions: Sequence[Sql | None]) -> Sql | None:

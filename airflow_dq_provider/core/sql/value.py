@@ -88,7 +88,7 @@ Need = Stored | Derived | Join | Mark
 STATEMENT_MARKS = frozenset({Mark.FENCED, Mark.SESSION_ONLY})
 """What still holds of a whole statement, once all its other needs are met."""
 
-NULL = Sql("NULL")
+NULL, ROW_COUNT = Sql("NULL"), Sql("COUNT(*)")
 
 
 def sql(template: str, *parts: Sql | int) -> Sql:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
-from airflow_dq_provider.core.sql.value import AS_IT_IS, Sql, Template
+from airflow_dq_provider.core.sql.conditions import ALWAYS, all_of, when
+from airflow_dq_provider.core.sql.value import AS_IT_IS, ROW_COUNT, Sql, Template
 from airflow_dq_provider.core.table.scan import Scan
 
 T = TypeVar("T")
@@ -85,6 +86,19 @@ class Query:
     sql: Sql
 
 
+Figure = Count | Aggregate
 Measure = Count | Aggregate | Expression | Ranking | Query
 Measuring = Generator[Sequence[Measure], Sequence[Any], T]
 """Yields the measures that it needs and is sent their answers, as often as it likes, and ends in a T."""
+
+
+def output_of(figure: Figure, *conditions: Sql | None) -> Sql:
+    """What to select for it, given what the statement's WHERE does not ask already."""
+    condition = all_of(*conditions)
+    if isinstance(figure, Aggregate):
+        return figure.finish(figure.function(when(condition, figure.argument)))
+    return ROW_COUNT if condition is ALWAYS else figure.scan.dialect.count_where(condition)
+
+
+def answer_of(figure: Figure, value: Any) -> Any:
+    return int(value or 0) if isinstance(figure, Count) else value

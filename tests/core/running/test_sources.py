@@ -213,7 +213,8 @@ import airflow_dq_provider.core as core
 assert not {"sqlglot", "duckdb", "sqlalchemy", "pyarrow"} & sys.modules.keys()
 for module in pkgutil.walk_packages(core.__path__, core.__name__ + "."):
     try:
-        importlib.import_module(module.name)
+        if ".migrations." not in module.name:  # Only Alembic can run these.
+            importlib.import_module(module.name)
     except ImportError as error:
         assert "airflow" not in str(error.name)  # An engine's own driver may be absent.
 assert core.evaluate(sys.argv[1], [{"rule": "notNull", "field": "v"}], table="recent").to_html()

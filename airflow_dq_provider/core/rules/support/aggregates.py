@@ -10,28 +10,26 @@ from airflow_dq_provider.core.config.arguments import attempt
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.conditions import NEVER, is_not
-from airflow_dq_provider.core.sql.value import MAX, MIN, SUM, Sql, Template, aliased
+from airflow_dq_provider.core.sql.value import MAX, MIN, ROW_COUNT, SUM, Sql, Template, aliased
 from airflow_dq_provider.core.table.measures import Expression, Measuring
 from airflow_dq_provider.core.table.table import Table
 
 Function = Literal["sum", "avg", "min", "max", "count", "distinct"]
-Figure = Decimal | str | None
+Outcome = Decimal | str | None
 """The number, None where there were no values, or the reason why there can be none."""
 
 _SURE_DIGITS = {Kind.FLOAT: 15, Kind.SINGLE: 6}
 _EXPRESSION_DIGITS = 12
 
 
-def aggregate_field(table: Table, field: str, function: Function) -> Measuring[Figure]:
+def aggregate_field(table: Table, field: str, function: Function) -> Measuring[Outcome]:
     if function in ("count", "distinct"):
         values = table.values(field)
         if function == "count":
             [count] = yield [table.count(values.is_present)]
             return Decimal(count)
         distinct = table.select(aliased([Sql("1")], "m"), values.is_present, group_by=values.keys)
-        [[[count]]] = yield [
-            table.query(table.dialect.select([Sql("COUNT(*)")], table.dialect.subquery(distinct)))
-        ]
+        [[[count]]] = yield [table.query(table.dialect.select([ROW_COUNT], table.dialect.subquery(distinct)))]
         return Decimal(count)
 
     numbers = table.numbers(field)
@@ -61,7 +59,7 @@ def aggregate_field(table: Table, field: str, function: Function) -> Measuring[F
     return Context(prec=15).divide(exact, count) if function == "avg" else exact
 
 
-def aggregate_expression(table: Table, expression: str) -> Measuring[Figure]:
+def aggregate_expression(table: Table, expression: str) -> Measuring[Outcome]:
     table.refuse_masked(table.fields.read_by(expression))
     [figure] = yield [Expression(table.scan, table.scope, table.fields.expression(expression))]
     if figure is not None and not isinstance(figure, int | float | Decimal):
