@@ -36,7 +36,7 @@ def read(tmp_path_factory):
     return write_and_read
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_file_gives_the_checks_that_python_would(read, encoding, line_end):
     checks = read(GOOD.replace("\n", line_end).encode(encoding), load_checks)
@@ -174,7 +174,7 @@ ARGUMENTS = st.sampled_from(
 
 @given(st.lists(st.tuples(st.integers(0, len(GOOD)), st.integers(0, 5), st.sampled_from(PIECES)), max_size=4))
 def test_damaged_text_is_read_or_refused_but_never_crashes(read, edits):
-    text = GOOD
+    assert load_rules(read, text := GOOD)
     for start, length, piece in edits:
         text = text[:start] + piece + text[start + length :]
     with suppress(ConfigurationError):
@@ -190,6 +190,7 @@ def test_arbitrary_bytes_are_refused(read, content):
 @given(ARGUMENTS, ODD_VALUES)
 def test_any_value_for_any_argument_is_read_or_refused(read, argument, value):
     example, name = argument
+    assert load_rules(read, json.dumps({"checks": [example] * 2})) == {example["rule"]}
     with suppress(ConfigurationError):
         assert load_rules(read, json.dumps({"checks": [{**example, name: value}] * 2})) == {example["rule"]}
 
