@@ -34,3 +34,7 @@ class ReadAgain(DataQualityError):
 
 class CheckError(DataQualityError):
     """One check cannot run on this table. It gets the status ``error``, and the others still run."""
+
+
+class UnreadableFieldError(CheckError):
+    """Not one of a field's values can be read as the check needs it."""

@@ -19,8 +19,11 @@ class _Comparison(FieldCheck):
 
     def _compare(self, table: Table, relation: Comparator, other: Column, called: str) -> RowTest:
         column, margin = table.column(self.field), Margin(self.tolerance)
+        needs_order = margin or relation != "="
+        if column.kind is other.kind is Kind.TEXT and needs_order:
+            column, other = column.read_as(None), other.read_as(None)
         one, against = alike(table, column, table, other)
-        if column.kind is other.kind is Kind.TEXT and (margin or relation != "="):
+        if column.kind is other.kind is Kind.TEXT and needs_order:
             # Text has no order of its own here. Each pair is compared as the times or numbers that it spells.
             views = {table.times: margin.duration, table.numbers: margin.amount}
             attempts = [

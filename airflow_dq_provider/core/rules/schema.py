@@ -8,7 +8,7 @@ from airflow_dq_provider.core.basics.names import find_name, listed
 from airflow_dq_provider.core.config.arguments import Name, Names
 from airflow_dq_provider.core.rules.base import Check
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
-from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, NUMBER_KINDS, Column, Kind
+from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, NUMBER_KINDS, Column, Kind, Use
 from airflow_dq_provider.core.table.table import Table
 
 TYPE_FAMILIES = {
@@ -36,8 +36,6 @@ class ExpectedSchema(Check):
             raise ValueError("columns is empty")
 
     def examine(self, table: Table) -> Examination:
-        if measures := table.soundness():
-            yield measures
         actual = {column.name: column for column in table.relation.columns}
         types = self.columns if isinstance(self.columns, Mapping) else dict.fromkeys(self.columns)
         found = {name: find_name(name, actual) for name in types}
@@ -49,8 +47,14 @@ class ExpectedSchema(Check):
         ):
             faults.append(f"unexpected: {listed(others)}")
         for name, match in found.items():
-            if match and (wanted := types[name]) and not _is_of_type(actual[match].settled(), wanted):
+            if (
+                match
+                and (wanted := types[name])
+                and not _is_of_type(actual[match].used_for(Use.TYPE), wanted)
+            ):
                 faults.append(f"'{match}' is {actual[match].type_name}, not {wanted}")
+        if measures := table.soundness():
+            yield measures
         return Finding(
             f"{about(())}, the fields are not as expected ({'; '.join(faults)})" if faults else None
         )
@@ -60,4 +64,6 @@ def _is_of_type(column: Column, wanted: str) -> bool:
     """A family that every engine has, or the engine's own name for the type, with or without its size."""
     own_name = column.type_name.casefold()
     wanted = wanted.casefold()
+    if own_name == "null":  # A file's column with no values.
+        return True
     return column.kind in TYPE_FAMILIES.get(wanted, ()) or wanted in (own_name, own_name.partition("(")[0])

@@ -52,7 +52,7 @@ class RequiredValues(Check):
     def examine(self, table: Table) -> Examination:
         field = table.values(self.field)
         wanted = list(dict.fromkeys(self.values))
-        if len(wanted) <= _FEW_VALUES or isinstance(field, Times):
+        if len(wanted) <= _FEW_VALUES or isinstance(field, Times) or field.column.text_key:
             rows, *found = yield [table.count(), *(table.count(_equals(field, value)) for value in wanted)]
         else:
             rows, positions = yield [table.count(), _positions_found(table, field, wanted)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
@@ -11,9 +12,10 @@ from airflow_dq_provider.core.basics.patterns import portable_pattern
 from airflow_dq_provider.core.basics.times import ISO_ANY, ISO_DATE
 from airflow_dq_provider.core.config.arguments import read_by
 from airflow_dq_provider.core.engines.dialect import Dialect
+from airflow_dq_provider.core.errors import UnreadableFieldError
 from airflow_dq_provider.core.rules.base import FieldCheck
 from airflow_dq_provider.core.rules.support.findings import RowTest
-from airflow_dq_provider.core.sql.columns import Kind
+from airflow_dq_provider.core.sql.columns import Kind, Use
 from airflow_dq_provider.core.sql.conditions import NEVER, all_of, when
 from airflow_dq_provider.core.sql.value import Sql, joined, shared, sql
 from airflow_dq_provider.core.table.table import Table
@@ -92,7 +94,11 @@ class IsType(FieldCheck):
 
     def test(self, table: Table) -> RowTest:
         complaint = f"not of type {self.type}"
-        values = table.values(table.column(self.field).settled())
+        column = table.column(self.field)
+        if self.type != "boolean":
+            with suppress(UnreadableFieldError):
+                column = column.read_as("time" if self.type in ("date", "timestamp") else "number")
+        values = table.values(column.used_for(Use.TYPE))
         if values.column.kind in _KINDS_OF_TYPE[self.type]:
             return RowTest([values], values.unreadable or NEVER, complaint)
         return _search(table, self.field, f"^{_TYPE_PATTERNS[self.type]}$", complaint)

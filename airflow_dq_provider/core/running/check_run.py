@@ -18,6 +18,7 @@ from airflow_dq_provider.core.rules import Check, RowCheck
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding
 from airflow_dq_provider.core.running.records import Offenders
 from airflow_dq_provider.core.running.run import Run
+from airflow_dq_provider.core.sql.columns import Use
 from airflow_dq_provider.core.sql.value import Mark
 from airflow_dq_provider.core.table.measures import Measure
 
@@ -60,6 +61,8 @@ class CheckRun:
 
     def _examine(self) -> Examination:
         table = self._run.table if self._window else self._run.table.unwindowed()
+        for name in filter(None, map(table.fields.find, self._check.field_names)):
+            table.column(name).used_for(Use.VALUES)
         finding = yield from self._check.examine(replace(table.narrowed(self._check.filter), past=self._past))
         if self._window and not finding.allows_no_rows:
             [rows] = yield [self._run.table.count()]

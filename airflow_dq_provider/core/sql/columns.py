@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from enum import Enum
-from typing import NamedTuple
+from enum import Enum, Flag, auto
+from typing import Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.zones import EARLIEST, LATEST
@@ -27,6 +27,15 @@ class Kind(Enum):
 TIME_KINDS = frozenset({Kind.INSTANT, Kind.WALL_CLOCK, Kind.DATE})
 FLOAT_KINDS = frozenset({Kind.FLOAT, Kind.SINGLE})
 NUMBER_KINDS = FLOAT_KINDS | {Kind.INTEGER, Kind.DECIMAL}
+Family = Literal["text", "number", "time", "boolean"]
+
+
+class Use(Flag):
+    """What of a column a check depends on."""
+
+    VALUES = auto()
+    TYPE = auto()
+    ORDER = auto()
 
 
 @dataclass(frozen=True)
@@ -66,11 +75,25 @@ class Column:
     """A decimal's digits before and after the point, on an engine that would round it to fit another."""
     settle: Callable[[], object] | None = None
     """For text whose meaning is in doubt. It is called before the text is interpreted, and raises."""
+    text_key: Sql | None = None
+    """Where the type is inferred from text: what tells ``1.1`` from ``1.10``, which may be codes."""
+    reread: Callable[[Family | None], "Column"] | None = None
+    verify_use: Callable[[Use], None] | None = None
+    """Raises ``CheckError`` where the use would rest on a guess."""
     alias: str | None = None
     """A second name, in lower case: a file's header ``Created At`` also answers to ``created_at``."""
 
     error: str | None = None
     """Why the column, though it is there, cannot be read."""
+
+    def read_as(self, family: Family | None) -> "Column":
+        """A file's text as the numbers or times that it spells; with None, as whichever it has more of."""
+        return self.reread(family) if self.reread else self
+
+    def used_for(self, use: Use) -> "Column":
+        if self.verify_use:
+            self.verify_use(use)
+        return self.settled() if Use.TYPE in use else self
 
     def settled(self) -> "Column":
         if self.settle:

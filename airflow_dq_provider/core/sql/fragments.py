@@ -28,6 +28,8 @@ _PLACEHOLDER = re.compile(r"(?<![\w\])\"'`]):([A-Za-z_]\w*)")
 # These reach columns by a pattern or by a name that is worked out.
 _COLUMN_FINDERS = ("COLUMNS", "IDENTIFIER")
 _BEFORE_A_WILDCARD = ("L_PAREN", "COMMA", "DOT", "SELECT", "DISTINCT", "ALL", "L_BRACE", "L_BRACKET")
+_ORDERING = ("LT", "LTE", "GT", "GTE", "BETWEEN", "PLUS", "DASH", "STAR", "SLASH")
+_ORDERING_CALLS = ("MIN", "MAX", "SUM", "AVG", "LEAST", "GREATEST")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Word(NamedTuple):
     is_quoted: bool
     qualifies: bool
     """Whether a dot follows it."""
+    is_operand: bool = False
+    """Whether it is itself put in order, or calculated with."""
 
 
 class Fragment:
@@ -82,8 +86,8 @@ class Fragment:
     def words(self) -> list[Word]:
         """All that may name a column or the table, once for each time that it stands there."""
         return [
-            Word(token.text, kind == "IDENTIFIER", after == "DOT")
-            for _, token, kind, after in self._in_context()
+            Word(token.text, kind == "IDENTIFIER", after == "DOT", _is_operand(before, after))
+            for before, token, kind, after in self._in_context()
             if not kind.endswith("STRING") and after != "L_PAREN"
         ]
 
@@ -109,6 +113,11 @@ class Fragment:
         for at, token in enumerate(self.tokens):
             call = self.tokens[at - 2].text.upper() if at > 1 and kinds[at] == "L_PAREN" else ""
             yield (call, kinds[at]), token, kinds[at + 1], kinds[at + 2]
+
+
+def _is_operand(before: tuple[str, str], after: str) -> bool:
+    is_argument = before[0] in _ORDERING_CALLS and after in ("R_PAREN", "COMMA")
+    return is_argument or after in _ORDERING or (before[1] in _ORDERING and after not in ("DCOLON", "DOT"))
 
 
 def verify_fragment(text: str) -> str:

@@ -8,7 +8,7 @@ from airflow_dq_provider.core.basics.names import find_name, suggest_names
 from airflow_dq_provider.core.config.options import Cast
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.sql.columns import Column, ColumnType, Relation
+from airflow_dq_provider.core.sql.columns import Column, ColumnType, Relation, Use
 from airflow_dq_provider.core.sql.fragments import Fragment, Word
 from airflow_dq_provider.core.sql.value import ColumnName, Derived, Mark, Need, Sql, Stored, aliased, sql
 from airflow_dq_provider.core.table.casts import cast_column
@@ -108,7 +108,8 @@ class Fields:
             needs.add(Mark.EVERY_COLUMN)
         for word in fragment.words:
             for name in self._matching([word.text]):
-                column = self._columns[name].settled()
+                use = Use.VALUES | Use.TYPE
+                column = self._columns[name].used_for(use | Use.ORDER if word.is_operand else use)
                 needs |= self._as_spelt(column, word) if name in self._inputs else {Stored(name)}
         return needs
 

@@ -35,6 +35,15 @@ def alike(here: Table, one: Column, there: Table, other: Column) -> tuple[Values
     return here.values(one), there.values(other)
 
 
+def text_keys(one: Column, other: Column) -> tuple[Sql, Sql] | None:
+    """Keys that are stored as text on both sides match as that text, whatever numbers it looks like."""
+    left, right = (each.sql if each.kind is Kind.TEXT else each.text_key for each in (one, other))
+    is_inferred = one.text_key or other.text_key
+    return (
+        (left, right) if left and right and is_inferred and not {one.kind, other.kind} & TIME_KINDS else None
+    )
+
+
 def keys_of(one: Values, other: Values) -> tuple[Sql, Sql]:
     """SQL for each side that is equal where the values are."""
     if isinstance(one, Times) and isinstance(other, Times) and not _on_one_clock(one, other):

@@ -1,7 +1,6 @@
 """The statements that set two tables' rows against each other."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
 
 from airflow_dq_provider.core.sql.value import NULL, SUM, Sql, Template, aliased, output_names, sql
 from airflow_dq_provider.core.table.pairs import alike, keys_of
@@ -52,5 +51,6 @@ class Diff:
 def _keys(table: Table, reference: Table, name: str) -> list[tuple[Sql, Sql]]:
     """What is equal on both sides where the field is: its value, and the text of one that cannot be read."""
     one, other = alike(table, table.column(name), reference, reference.column(name))
-    unread = zip_longest(one.keys[1:], other.keys[1:], fillvalue=table.dialect.as_text(NULL))
+    none = table.dialect.as_text(NULL)
+    unread = [(one.unread or none, other.unread or none)] if one.unread or other.unread else []
     return [keys_of(one, other), *unread]

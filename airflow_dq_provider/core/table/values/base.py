@@ -62,10 +62,15 @@ class Values:
 
     @property
     def keys(self) -> list[Sql]:
-        """What to group by: ``key``, and what tells apart the values that could not be converted."""
+        """What to group by: ``key``, and what tells apart the texts that it takes for one."""
+        return [self.key, *filter(None, [self.column.text_key or self.unread])]
+
+    @property
+    def unread(self) -> Sql | None:
+        """The text of a value that could not be converted."""
         if not (self.is_converted and self.unreadable):
-            return [self.key]
-        return [self.key, when(self.unreadable, self.dialect.exact_text(self.stored))]
+            return None
+        return when(self.unreadable, self.dialect.exact_text(self.stored))
 
     def among(self, values: Sequence[object]) -> Sql:
         return sql("{} IN ({})", self.key, joined(map(self.literal, values)))

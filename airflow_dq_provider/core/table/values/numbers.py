@@ -50,6 +50,10 @@ class Numbers(Values):
         return compare(self.sql, operator, self.literal(nearest))
 
     def among(self, values: Sequence[object]) -> Sql:
+        if (key := self.column.text_key) and (texts := [each for each in values if isinstance(each, str)]):
+            others = [each for each in values if not isinstance(each, str)]
+            spelt = (sql("{} IN {}", each, self.dialect.literal(texts)) for each in (key, self.stored))
+            return any_of(*spelt, self.among(others) if others else None)
         numbers = [self._read(value) for value in values]
         possible = [number for number in numbers if number == self._to_scale(number, ROUND_FLOOR)]
         return super().among(possible) if possible else sql("{0} <> {0}", self.key)
