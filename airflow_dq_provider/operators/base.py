@@ -162,7 +162,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
             hook_params=self.hook_params,
             path=self.path,
             checks=checks,
-            options=with_run_window(self._given(OPTIONS), context["dag_run"]),
+            options=with_run_window(self._given(OPTIONS), context["dag_run"], context["dag"].timetable),
             history=baseline_summaries(context, needed),
         )
 

@@ -43,13 +43,13 @@ def test_a_manual_run_needs_a_window_of_its_own(airflow):
         "looks_back": "success",
         "interval_template": "failed",
     }
-    assert "this run has none" in airflow.xcom("manual", undated, "no_window", "dq_error")
+    assert "no schedule in time" in airflow.xcom("manual", undated, "no_window", "dq_error")
     assert "no logical date" in airflow.xcom("manual", undated, "interval_template", "dq_error")
     summary = airflow.xcom("manual", undated, "looks_back")
     assert (summary["window"]["end"], summary["checks"][0]["evaluated"]) == ("2025-10-25T12:00:00Z", 6)
 
     assert airflow.wait_for_run("manual", dated)["no_window"] == "failed"
-    assert "zero length" in airflow.xcom("manual", dated, "no_window", "dq_error")
+    assert "no schedule in time" in airflow.xcom("manual", dated, "no_window", "dq_error")
 
 
 def test_mapped_tasks_of_asset_triggered_runs_each_find_their_own_history(airflow, warehouse):

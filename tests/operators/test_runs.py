@@ -126,7 +126,7 @@ def test_upstream_data_is_not_rendered(runs):
         ("verdicts", "no_connection", "no Airflow connection named 'wharehouse'"),
         ("verdicts", "bad_once_rendered", "'verdicts'"),
         ("undated", "templated", "no logical date"),
-        ("undated", "no_interval", "needs a data interval"),
+        ("undated", "no_interval", "no schedule in time"),
         ("waiting", "missing", "not_yet"),
         ("waiting", "empty", "has no rows"),
     ],

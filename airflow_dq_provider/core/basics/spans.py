@@ -38,13 +38,17 @@ class Span:
         if self.months or self.days:
             import pendulum
 
-            wall = pendulum.instance(instant.astimezone(zone).replace(tzinfo=None), tz=None)
+            local = instant.astimezone(zone)
+            wall = pendulum.naive(*local.timetuple()[:6], local.microsecond)
             try:
                 wall = wall.subtract(months=self.months * times, days=self.days * times)
             except ValueError:
                 raise OverflowError from None
             instant = datetime.combine(wall.date(), wall.time(), zone).replace(fold=0)
         return instant.astimezone(UTC) - self.exact * times
+
+    def after(self, instant: datetime, zone: ZoneInfo) -> datetime:
+        return self.before(instant, zone, times=-1)
 
 
 def read_span(value: object) -> Span:
