@@ -1,7 +1,7 @@
 """The span of time that a partitioned run stands for."""
 
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 

@@ -19,7 +19,7 @@ from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Column, ColumnType, Kind, Reading
 from airflow_dq_provider.core.sql.conditions import ALWAYS, any_of, coalesce, compare, when
 from airflow_dq_provider.core.sql.fragments import Syntax
-from airflow_dq_provider.core.sql.value import AS_IT_IS, NULL, SUM, Sql, Template, joined, shared, sql
+from airflow_dq_provider.core.sql.value import AS_IT_IS, NULL, SUM, Mark, Sql, Template, joined, shared, sql
 
 T = TypeVar("T")
 
@@ -138,7 +138,9 @@ class Dialect(ABC):
             if not isinstance(moment, datetime):
                 return Sql(self.date_literal.format(moment))
             aware = isinstance(value, datetime) and value.tzinfo is not None
-            return self.time_literal(moment, Kind.INSTANT if aware else Kind.WALL_CLOCK)
+            return self.time_literal(moment, Kind.INSTANT if aware else Kind.WALL_CLOCK).marked(
+                Mark.SEES_ZONE
+            )
         return self.number_literal(read_number(value))
 
     def text_literal(self, text: str) -> Sql:

@@ -37,6 +37,8 @@ class Session(ABC):
     """Whether every statement sees the data as it was when the clock was read."""
     survives_errors: ClassVar[bool] = True
     """Whether the snapshot outlives a statement that failed."""
+    set_zone: ClassVar[str | None] = "SET TIME ZONE"
+    """The statement that gives a session its zone, less the zone's name."""
     clock_source: ClassVar[str] = ""
     tables_query: ClassVar[str] = "SELECT table_schema, table_name FROM information_schema.tables"
 
@@ -133,11 +135,16 @@ class Session(ABC):
         with suppress(Exception), closing(self.cursor()) as cursor:
             cursor.execute(sql)
 
-    def switch_zone(self, assignment: str, before: str, cleanup: ExitStack) -> None:
-        """Give the session the run's zone until the run ends. ``assignment`` lacks only the zone's name."""
+    def plain_settings(self, *, zone_matters: bool) -> list[str]:
+        """What a plain client must run first, to read a statement as this session does."""
+        needed = zone_matters and self.set_zone
+        return [f"{self.set_zone} {self.dialect.literal(self.zone.key)}"] if needed else []
+
+    def switch_zone(self, before: str, cleanup: ExitStack) -> None:
+        """Give the session the run's zone until the run ends."""
         if before != self.zone.key:
-            self.execute(f"{assignment} {self.dialect.literal(self.zone.key)}")
-            cleanup.callback(self.undo, f"{assignment} {self.dialect.literal(before)}")
+            self.execute(f"{self.set_zone} {self.dialect.literal(self.zone.key)}")
+            cleanup.callback(self.undo, f"{self.set_zone} {self.dialect.literal(before)}")
 
     def fetch(self, sql: str) -> Sequence[Row]:
         with self.executing(sql) as cursor:

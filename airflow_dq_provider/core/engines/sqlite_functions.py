@@ -5,11 +5,11 @@ import math
 import re
 import sqlite3
 from datetime import datetime
-from functools import cache, lru_cache
+from functools import cache
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.times import EPOCH, MICROSECOND, from_micros, is_iso
-from airflow_dq_provider.core.basics.zones import DAY, offset_at
+from airflow_dq_provider.core.basics.zones import offset_at
 
 
 def register_functions(connection: sqlite3.Connection) -> None:
@@ -18,7 +18,7 @@ def register_functions(connection: sqlite3.Connection) -> None:
         connection.execute("SELECT dq_micros(NULL, NULL)")
     except sqlite3.OperationalError:
         connection.create_function("dq_micros", 2, _micros, deterministic=True)
-        connection.create_function("dq_day_offset", 2, _day_offset, deterministic=True)
+        connection.create_function("dq_instant", 2, _instant, deterministic=True)
         connection.create_function("dq_wall_text", 2, _wall_text, deterministic=True)
         connection.create_function("dq_search", 2, _search, deterministic=True)
         connection.create_function("dq_replace", 3, _replace, deterministic=True)
@@ -39,12 +39,8 @@ def _micros(text: object, zone: str | None) -> int | None:
     return None if offset is None else (moment - _WALL_EPOCH - offset) // MICROSECOND
 
 
-@lru_cache(2**14)
-def _day_offset(day: str, zone: str) -> int | None:
-    """How far the zone is ahead of UTC all that day, or None if its clocks change."""
-    midnight = (datetime.fromisoformat(day) - _WALL_EPOCH) // MICROSECOND
-    first, last = (offset_at(wall, ZoneInfo(zone)) for wall in (midnight, midnight + DAY - 1))
-    return first if first == last else None
+def _instant(wall: int | None, zone: str) -> int | None:
+    return None if wall is None else wall - offset_at(wall, ZoneInfo(zone))
 
 
 def _wall_text(micros: int | None, zone: str) -> str | None:

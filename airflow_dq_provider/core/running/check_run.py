@@ -16,10 +16,10 @@ from airflow_dq_provider.core.results.past import CheckPast
 from airflow_dq_provider.core.results.report import CheckResult, Status
 from airflow_dq_provider.core.rules import Check, RowCheck
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding
+from airflow_dq_provider.core.running.listing import listed_sql
 from airflow_dq_provider.core.running.records import Offenders
 from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.sql.columns import Use
-from airflow_dq_provider.core.sql.value import Mark
 from airflow_dq_provider.core.table.measures import Measure
 
 _log = logging.getLogger(__name__)
@@ -107,18 +107,12 @@ class CheckRun:
             expected=cast("Range | None", finding.expected),
             unjudged=finding.unjudged,
             groups=cast("Groups | None", finding.groups),
-            sql=self._listed_sql(),
+            sql=listed_sql(self._run.session, finding.sql),
             assignee=check.assignee,
             tags=list(check.tags),
             description=check.description,
             metadata=json.loads(json.dumps(dict(check.metadata or {}), default=str, skipkeys=True)),
         )
-
-    def _listed_sql(self) -> str | None:
-        statement = self._finding.sql
-        if statement is None or Mark.SESSION_ONLY in statement.needs:
-            return None
-        return statement.listed or str(statement)
 
     def _status(self) -> Status:
         on_empty = self._check.on_empty or ("fail" if self._fails_when_empty else None)

@@ -14,7 +14,7 @@ from airflow_dq_provider.core.errors import CheckError, ConfigurationError
 from airflow_dq_provider.core.running.planner import Progress
 from airflow_dq_provider.core.sql.columns import Relation
 from airflow_dq_provider.core.sql.fragments import Fragment
-from airflow_dq_provider.core.sql.value import Sql
+from airflow_dq_provider.core.sql.value import Mark, Sql
 from airflow_dq_provider.core.table.clock import Clock
 from airflow_dq_provider.core.table.fields import Fields
 from airflow_dq_provider.core.table.table import Table
@@ -56,7 +56,7 @@ class Run:
     def _literals(self, values: Mapping[str, object], listed: Mapping[str, object]) -> dict[str, Sql]:
         literal = self.session.dialect.literal
         return {
-            name: Sql(literal(value), listed=literal(listed[name]) if name in listed else None)
+            name: literal(value).listed_as(literal(listed[name])) if name in listed else literal(value)
             for name, value in values.items()
         }
 
@@ -72,7 +72,9 @@ class Run:
             tables = suggest_names("", [table[-1] for table in session.tables_near()])
             raise ConfigurationError(f"Give table or query, to say what to check{tables}")
         try:
-            query = Fragment(options.query, session.dialect.syntax).bracketed(parameters)
+            query = (
+                Fragment(options.query, session.dialect.syntax).bracketed(parameters).marked(Mark.SEES_ZONE)
+            )
             return session.relation(
                 "query", session.dialect.table_alias(query, session.dialect.quote("query")), "query"
             )

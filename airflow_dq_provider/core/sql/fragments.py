@@ -97,6 +97,15 @@ class Fragment:
         return [token.text for token in self.tokens if token.token_type.name.endswith("STRING")]
 
     @property
+    def terms(self) -> list[str]:
+        """Every name, keyword and function in it, leaving out placeholders."""
+        return [
+            token.text
+            for (_, before), token, kind, _ in self._in_context()
+            if re.match(r"[^\W\d]", token.text) and not kind.endswith("STRING") and before != "COLON"
+        ]
+
+    @property
     def reaches_unnamed_columns(self) -> bool:
         """Whether it has a wildcard, a column's position or a name that is spelt with escapes."""
         for before, token, kind, after in self._in_context():

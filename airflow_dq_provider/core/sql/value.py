@@ -37,6 +37,13 @@ class Sql(str):
     def needing(self, needs: Iterable[Need]) -> Sql:
         return Sql(self, frozenset(needs), self.listed)
 
+    def marked(self, mark: Mark) -> Sql:
+        return self.needing(self.needs | {mark})
+
+    def listed_as(self, other: Sql) -> Sql:
+        """The same piece, with another spelling for a person to run."""
+        return Sql(self, other.needs, other.listed or other)
+
 
 class ColumnName(Sql):
     """A column and no more, so that it costs nothing to repeat."""
@@ -82,10 +89,12 @@ class Mark(Enum):
     """It holds a subquery that the optimiser may not merge."""
     SESSION_ONLY = auto()
     """It runs only in our own session, so it cannot be listed for a person to run."""
+    SEES_ZONE = auto()
+    """Its meaning may depend on the session's time zone."""
 
 
 Need = Stored | Derived | Join | Mark
-STATEMENT_MARKS = frozenset({Mark.FENCED, Mark.SESSION_ONLY})
+STATEMENT_MARKS = frozenset({Mark.FENCED, Mark.SESSION_ONLY, Mark.SEES_ZONE})
 """What still holds of a whole statement, once all its other needs are met."""
 
 NULL, ROW_COUNT = Sql("NULL"), Sql("COUNT(*)")
@@ -119,15 +128,18 @@ class Template:
 
     text: str
     gives: type[Sql] = Sql
+    mark: Mark | None = None
 
     def __call__(self, *parts: Sql | int) -> Sql:
         if self.text == "{0}" and isinstance(parts[0], self.gives):
             return parts[0]
         piece = sql(self.text, *parts)
+        if self.mark:
+            piece = piece.marked(self.mark)
         return piece if self.gives is Sql else self.gives.of(piece)
 
     def around(self, inner: Template) -> Template:
-        return Template(self.text.replace("{0}", inner.text), self.gives)
+        return Template(self.text.replace("{0}", inner.text), self.gives, self.mark or inner.mark)
 
 
 AS_IT_IS = Template("{0}")

@@ -8,7 +8,7 @@ from airflow_dq_provider.core.basics.names import find_name, suggest_names
 from airflow_dq_provider.core.config.options import Cast
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.sql.columns import Column, ColumnType, Relation, Use
+from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation, Use
 from airflow_dq_provider.core.sql.fragments import Fragment, Word
 from airflow_dq_provider.core.sql.value import ColumnName, Derived, Mark, Need, Sql, Stored, aliased, sql
 from airflow_dq_provider.core.table.casts import cast_column
@@ -17,6 +17,7 @@ from airflow_dq_provider.core.table.scan import Scan
 # An optimiser writes a computed field out at each place of use, so a chain of them grows exponentially.
 _COPIES_BEFORE_A_FENCE = 50
 MAX_COPIES = 2000
+_PLAIN_WORDS = {"AND", "OR", "NOT", "IN", "IS", "NULL", "LIKE", "BETWEEN", "TRUE", "FALSE"}
 
 
 class Fields:
@@ -106,12 +107,18 @@ class Fields:
         }
         if self._reads_whole_row(fragment):
             needs.add(Mark.EVERY_COLUMN)
+        if not all(map(self._ignores_zone, fragment.terms)):
+            needs.add(Mark.SEES_ZONE)
         for word in fragment.words:
             for name in self._matching([word.text]):
                 use = Use.VALUES | Use.TYPE
                 column = self._columns[name].used_for(use | Use.ORDER if word.is_operand else use)
                 needs |= self._as_spelt(column, word) if name in self._inputs else {Stored(name)}
         return needs
+
+    def _ignores_zone(self, term: str) -> bool:
+        name = self.find(term)
+        return self._columns[name].kind is not Kind.INSTANT if name else term.upper() in _PLAIN_WORDS
 
     def _reads_whole_row(self, fragment: Fragment) -> bool:
         table = self.relation.bare_name.casefold()

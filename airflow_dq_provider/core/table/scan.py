@@ -101,7 +101,7 @@ class Scan:
             outputs = [self.every_column]
         outputs += [sql("{} AS {}", each.expression, each.name) for each in derived]
         query = dialect.select(outputs, source, where)
-        return dialect.subquery(fence(query).needing(query.needs | {Mark.FENCED}) if fence else query, alias)
+        return dialect.subquery(fence(query).marked(Mark.FENCED) if fence else query, alias)
 
 
 def look_up(dialect: Dialect, keys: Sequence[Sql], query: Sql, *, nulls_match: bool) -> Sql:

@@ -5,7 +5,6 @@ import sqlite3
 from contextlib import closing
 from zoneinfo import ZoneInfo
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -53,19 +52,31 @@ def test_a_pattern_of_fixed_length_finds_what_re_finds(pieces):
     ]
 
 
-@pytest.mark.parametrize("zone", ["UTC", "America/Havana", "Pacific/Apia"])
-def test_times_that_sqlite_reads_itself_are_those_that_python_reads(zone):
-    days = ["0000-12-31", "0001-01-01", "2011-12-30", "2025-02-29", "2025-03-09", "2025-11-02", "9999-12-31"]
-    clocks = ["00:00:00", "00:30:00", "01:00:00", "23:59:59", "24:00:00", "23:59:60"]
-    texts = days + [f"{day}{form.format(clock)}" for day in days for clock in clocks for form in FORMS]
+def test_times_that_sqlite_reads_itself_are_those_that_python_reads():
+    days = ["0000-12-31", "0001-01-01", "1969-12-31", "2025-02-29", "2025-03-09", "9999-12-31", "2025-3-09"]
+    clocks = ["00:00:00", "00:30", "23:59:59.5", "01:00:00.123456789", "01:00:00.1234567891", "24:00:00"]
+    clocks += ["23:59:60", "10", "10:00:0", "10:00:00.", "10:00:00.1.2", "10:00.5"]
+    forms = [
+        *FORMS,
+        *(f"T{{}}{offset}" for offset in ("+02", "-0930", "-00:30", "+15:59", "+16", "+2", "+02:")),
+    ]
+    values = [
+        *days,
+        *(day + form.format(clock) for day in days for clock in clocks for form in forms),
+        2025,
+        b"",
+        "",
+    ]
+    [reading] = SQLiteDialect().read_iso(ColumnName("v"), ZoneInfo("UTC"))
+    [derived] = reading.sql.needs
+    query = (
+        f"SELECT {derived.expression}, {derived.expression.listed}, dq_micros(v, 'UTC') FROM (SELECT ? AS v)"
+    )
     with closing(sqlite3.connect(":memory:")) as connection:
         register_functions(connection)
-        [reading] = SQLiteDialect().read_iso(ColumnName("v"), ZoneInfo(zone))
-        [derived] = reading.sql.needs
-        query = f"SELECT {derived.expression}, dq_micros(v, '{zone}') FROM (SELECT ? AS v)"
-        native, python = zip(*(connection.execute(query, [text]).fetchone() for text in texts), strict=True)
-    assert native == python
-    assert 0 < native.count(None) < len(texts)
+        found = {value: connection.execute(query, [value]).fetchone() for value in values}
+    assert {value: row for value, row in found.items() if len(set(row)) > 1} == {}
+    assert 0 < sum(python is None for *_, python in found.values()) < len(values)
 
 
 def test_a_filter_reaches_any_column_beside_a_time_that_is_converted():

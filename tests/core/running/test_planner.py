@@ -7,10 +7,12 @@ from airflow_dq_provider.core.rules import (
     AfterDateTime,
     Freshness,
     MaxValue,
+    Metric,
     NotNull,
     Positive,
     RowCount,
     Sum,
+    Unique,
 )
 from tests.conformance.scenes import NOW
 
@@ -75,3 +77,18 @@ def test_two_thousand_checks(request, engine):
     assert [each["violations"] for each in results] == [2] * 100 + [1] * 1400 + [0] * 500
     assert all(each["shape_anomaly"] for each in results[:1500])
     assert results[0]["record_anomalies"]
+
+
+def test_all_counts_are_taken_again_once_a_failure_has_ended_the_snapshot(duck):
+    table = duck.table({"v": "text"}, ["x"])
+    writer, steps = duck.source.cursor(), []
+
+    def write_after_the_first_statement(step):
+        steps.append(step)
+        if len(steps) == 2:
+            writer.execute(f"INSERT INTO {table} VALUES (2, 'x')")
+
+    checks = [RowCount(min=0), Metric(expression="SUM(CAST(v AS INT))", min=0), Unique(field="v")]
+    rows, broken, unique = duck.evaluate(table, checks, progress=write_after_the_first_statement).checks
+    assert broken.status == "error"
+    assert (rows.observed, unique.evaluated, unique.violations) == (2, 2, 2)

@@ -20,6 +20,7 @@ _TYPE_NAMES = {"INTEGER": "INT64", "FLOAT": "FLOAT64", "BOOLEAN": "BOOL", "RECOR
 
 class BigQuerySession(Session):
     dialect = BigQueryDialect()
+    set_zone = "SET @@time_zone ="
     billed_by_scan = True
 
     def start(self, cleanup: ExitStack) -> None:

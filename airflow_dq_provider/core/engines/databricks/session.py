@@ -14,7 +14,7 @@ class DatabricksSession(SparkSQLSession):
 
     def start(self, cleanup: ExitStack) -> None:
         [(before,)] = self.fetch("SELECT CURRENT_TIMEZONE()")
-        self.switch_zone("SET TIME ZONE", before, cleanup)
+        self.switch_zone(before, cleanup)
 
     def describe(self, source: Sql) -> list[ColumnType]:
         rows = self.fetch(f"DESCRIBE QUERY SELECT * FROM {source}")

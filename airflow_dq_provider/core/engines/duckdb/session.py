@@ -24,11 +24,12 @@ _TROUBLE = (
 class DuckDBSession(Session):
     dialect = DuckDBDialect()
     has_snapshot = True
+    set_zone = "SET SESSION TimeZone ="
     survives_errors: ClassVar[bool] = False
 
     def start(self, cleanup: ExitStack) -> None:
         [(zone, first)] = self.fetch("SELECT current_setting('TimeZone'), txid_current()")
-        self.switch_zone("SET SESSION TimeZone =", zone, cleanup)
+        self.switch_zone(zone, cleanup)
         # BEGIN inside the caller's own transaction would abort it, and lose what it has written.
         self._owns_transaction = self.fetch("SELECT txid_current()") != [(first,)]
         if self._owns_transaction:

@@ -31,6 +31,7 @@ _KEPT_MODES = {
     *("ANSI_QUOTES", "HIGH_NOT_PRECEDENCE", "IGNORE_SPACE", "NO_BACKSLASH_ESCAPES", "ONLY_FULL_GROUP_BY"),
     *("NO_UNSIGNED_SUBTRACTION", "PAD_CHAR_TO_FULL_LENGTH", "PIPES_AS_CONCAT", "REAL_AS_FLOAT"),
 }
+_MISLEADING_MODES = {"ORACLE", "EMPTY_STRING_IS_NULL"}
 _MARIADB_SETTINGS = {"default_regex_flags": "", "max_error_count": 65535}
 _LOCK_PATIENCE_SECONDS = 300
 
@@ -80,6 +81,12 @@ class MySQLSession(Session):
             "time_zone": self.zone.key if self._by_name else self._offset,
             "lock_wait_timeout": min(before["lock_wait_timeout"], _LOCK_PATIENCE_SECONDS),
         }
+        # A plain client gets the server's own modes, of which these would change what our SQL means.
+        misleads = before.get("default_regex_flags") or _MISLEADING_MODES & set(before["sql_mode"].split(","))
+        self._plain: dict[str, object] = {
+            name: wanted[name] for name in ("sql_mode", "default_regex_flags") if misleads and name in wanted
+        }
+        self._has_instants = False
         cleanup.callback(self.undo, self._assignment(before))
         self.execute(self._assignment(wanted))
 
@@ -87,6 +94,20 @@ class MySQLSession(Session):
         return "SET " + ", ".join(
             f"@@{name} = {self.dialect.literal(value)}" for name, value in settings.items()
         )
+
+    def plain_settings(self, *, zone_matters: bool) -> list[str]:
+        settings = dict(self._plain)
+        # The server compares a TIMESTAMP by the session's clock, so for that the zone always matters.
+        if zone_matters or self._has_instants:
+            settings["time_zone"] = self.zone.key if self._by_name else self._offset
+        return [self._assignment(settings)] if settings else []
+
+    def relation(
+        self, name: str, source: Sql, bare_name: str, types: Sequence[ColumnType] | None = None
+    ) -> Relation:
+        relation = super().relation(name, source, bare_name, types)
+        self._has_instants |= any(column.kind is Kind.INSTANT for column in relation.columns)
+        return relation
 
     def now(self) -> datetime:
         return from_micros(self.fetch(f"SELECT {self.dialect.epoch_micros(Sql('UTC_TIMESTAMP(6)'))}")[0][0])

@@ -16,11 +16,12 @@ _TROUBLE = ("08", "57")  # The connection; a cancelled statement, a time limit o
 
 class SnowflakeSession(Session):
     dialect = SnowflakeDialect()
+    set_zone = "ALTER SESSION SET TIMEZONE ="
     billed_by_scan = True
 
     def start(self, cleanup: ExitStack) -> None:
         [(_, before, *_)] = self.fetch("SHOW PARAMETERS LIKE 'TIMEZONE'")
-        self.switch_zone("ALTER SESSION SET TIMEZONE =", before, cleanup)
+        self.switch_zone(before, cleanup)
 
     def interrupt(self) -> None:
         # A cursor learns its query's id only when the query is done.

@@ -16,7 +16,7 @@ from airflow_dq_provider.core.sql.columns import (
     ColumnType,
     Relation,
 )
-from airflow_dq_provider.core.sql.value import Sql
+from airflow_dq_provider.core.sql.value import Mark, Sql
 
 # Unsupported features, subqueries, bad data, syntax and names, limits, and raise_error.
 _FAULT_OF_THE_STATEMENT = re.compile("SQLSTATE: (0A|21|22|42|54|P0)")
@@ -125,4 +125,6 @@ class SparkSession(SparkSQLSession):
     def default_relation(self) -> Relation | None:
         if self._view is None:
             return None
-        return self.relation("DataFrame", self.dialect.quote(self._view), self._view)
+        return self.relation(
+            "DataFrame", self.dialect.quote(self._view).marked(Mark.SESSION_ONLY), self._view
+        )

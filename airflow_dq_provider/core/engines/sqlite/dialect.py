@@ -7,6 +7,7 @@ from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.engines.dialect import Dialect
+from airflow_dq_provider.core.engines.sqlite.plain_times import plain_micros
 from airflow_dq_provider.core.sql.columns import (
     NUMBER_KINDS,
     Column,
@@ -14,10 +15,12 @@ from airflow_dq_provider.core.sql.columns import (
     Kind,
     Reading,
 )
+from airflow_dq_provider.core.sql.conditions import any_of, when
 from airflow_dq_provider.core.sql.fragments import Syntax
 from airflow_dq_provider.core.sql.value import (
     AS_IT_IS,
     ColumnName,
+    Mark,
     Sql,
     Template,
     shared,
@@ -38,6 +41,10 @@ _NATIVE_MICROS = "(CAST(JULIANDAY({0}) * 86400 + 0.5 AS INTEGER) - 210866760000)
 _FIXED_PIECE = re.compile(r"(\[(?:\w-\w|\w)+\]|[\w @:/-])(?:\{(\d\d?)\})?", re.ASCII)
 
 
+def _ours(call: str) -> Template:
+    return Template(call, mark=Mark.SESSION_ONLY)
+
+
 class SQLiteDialect(Dialect):
     name = "sqlite"
     syntax = Syntax("sqlite")
@@ -45,19 +52,21 @@ class SQLiteDialect(Dialect):
     fence = Template("{0} LIMIT -1 OFFSET 0")
     copies_expressions = fence_copies_all = True
     count_where = Template("COUNT(*) FILTER (WHERE {0})")
-    float_sum = Template("dq_sum({0})")
+    float_sum = _ours("dq_sum({0})")
     same = Template("{0} IS {1}")
     as_wide_number = AS_IT_IS
     is_nan = None
     parse_number = Template("CAST({0} AS NUMERIC)")
     as_text = Template("CAST({0} AS TEXT)")
     exact_text = Template("CAST({0} AS TEXT) COLLATE BINARY")
-    regex_search = Template("dq_search({0}, {1})")
-    regex_replace = Template("dq_replace({0}, {1}, {2})")
+    regex_search = _ours("dq_search({0}, {1})")
+    regex_replace = _ours("dq_replace({0}, {1}, {2})")
     regex_end = r"\Z"
     date_literal = wall_clock_literal = instant_literal = "'{0}'"
-    instant_from_micros = Template("dq_wall_text({0}, 'UTC')")
-    epoch_micros = Template(_NATIVE_MICROS)
+    instant_from_micros = _ours("dq_wall_text({0}, 'UTC')")
+    # A time is read as its microseconds from the start, on the wall clock too.
+    epoch_micros = date_to_wall_clock = AS_IT_IS
+    wall_clock_to_instant = _ours("dq_instant({0}, {1})")
 
     def column(self, typed: ColumnType, value: Sql) -> Column:
         column = super().column(typed, value)
@@ -73,15 +82,21 @@ class SQLiteDialect(Dialect):
         return self.read_iso(column.sql, zone)
 
     def read_iso(self, text: Sql, zone: ZoneInfo) -> tuple[Reading, ...]:
-        micros = sql("dq_micros({}, {})", text, self.zone_name(zone))
+        micros = sql("dq_micros({}, 'UTC')", text)
         if isinstance(text, ColumnName):
-            as_utc = local = self.epoch_micros(text)
-            if zone.key != "UTC":
-                offset = sql("dq_day_offset(SUBSTR({}, 1, 10), {})", text, self.zone_name(zone))
-                local = sql("COALESCE({} - {}, {})", as_utc, offset, micros)
-            cases = "CASE WHEN {} THEN {} WHEN {} THEN {} ELSE {} END"
-            micros = sql(cases, sql(_IS_PLAIN, text), local, sql(_IS_PLAIN_UTC, text), as_utc, micros)
-        return (Reading(shared(micros), Kind.EPOCH, zone),)
+            is_plain = any_of(sql(_IS_PLAIN, text), sql(_IS_PLAIN_UTC, text))
+            micros = sql("CASE WHEN {} THEN {} ELSE {} END", is_plain, sql(_NATIVE_MICROS, text), micros)
+        micros = shared(micros.listed_as(plain_micros(text)))
+        if zone.key == "UTC":
+            return (Reading(micros, Kind.EPOCH, zone),)
+        has_offset = sql("SUBSTR({}, 17) GLOB '*[Z+-]*'", text)
+        return (
+            Reading(when(has_offset, micros), Kind.EPOCH, zone),
+            Reading(when(sql("NOT {}", has_offset), micros), Kind.WALL_CLOCK, zone),
+        )
+
+    def compare_time(self, reading: Reading, operator: str, micros: int) -> Sql:
+        return super().compare_time(replace(reading, kind=Kind.EPOCH), operator, micros)
 
     def search(self, text: Sql, pattern: str) -> Sql:
         """A code such as ``^[A-Z]{2}-[0-9]{4}$`` is found four times faster by GLOB, which stops at a NUL."""
@@ -91,17 +106,19 @@ class SQLiteDialect(Dialect):
         pieces = "".join(piece * int(times or 1) for piece, times in _FIXED_PIECE.findall(body))
         start = "" if pattern.startswith("^") else "*"
         end = "" if pattern.endswith(self.regex_end) else "*"
-        found = sql("{0} GLOB {1} AND NOT INSTR({0}, CHAR(0))", text, self.literal(start + pieces + end))
-        return sql("(({}) OR {})", found, super().search(text, pattern))
+        found = sql("({} GLOB {})", text, self.literal(start + pieces + end))
+        return sql(
+            "({} AND NOT INSTR({}, CHAR(0)) OR {})", found, text, super().search(text, pattern)
+        ).listed_as(found)
 
     def replace_words(self, text: Sql, words: Mapping[str, str]) -> Sql:
         # The parser's stack holds only some twenty nested calls.
         if len(words) <= 2:
             return super().replace_words(text, words)
-        return sql("dq_replace_words({}, {})", text, self.literal(json.dumps(words)))
+        return _ours("dq_replace_words({}, {})")(text, self.literal(json.dumps(words)))
 
     def date_from_reading(self, reading: Reading) -> Sql:
-        return sql("SUBSTR(dq_wall_text({}, {}), 1, 10)", reading.sql, self.zone_name(reading.zone))
+        return sql("DATE({} / 1000000, 'unixepoch')", reading.sql)
 
     def micros_in_row_zone(self, column: Column, zone: ZoneInfo, row_zone: Sql) -> Sql:
-        return sql("dq_micros({}, {})", column.sql, row_zone)
+        return _ours("dq_micros({}, {})")(column.sql, row_zone)

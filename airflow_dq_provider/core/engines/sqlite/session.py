@@ -26,6 +26,7 @@ _FAULTS_OF_THE_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_MISMATCH, sqlit
 
 class SQLiteSession(Session):
     dialect = SQLiteDialect()
+    set_zone = None
     has_indexes = has_snapshot = True
     tables_query = (
         "SELECT 'main', name FROM sqlite_master WHERE type IN ('table', 'view')"
