@@ -169,6 +169,7 @@ def test_what_cannot_be_honoured_is_refused_by_name(refused, named):
 def test_a_damaged_payload_is_read_or_refused_but_never_crashes(case, data, value):
     rule, properties, _ = case
     damaged = payload(rule, dict(properties))
+    assert from_payload(damaged).rule == rule
     part = data.draw(st.sampled_from([damaged, damaged["properties"]]))
     part[data.draw(st.sampled_from(list(part)))] = value
     with suppress(ConfigurationError):

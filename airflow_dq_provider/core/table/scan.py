@@ -24,6 +24,8 @@ from airflow_dq_provider.core.sql.value import (
     sql,
 )
 
+_MOST_NESTED = 6  # SQLite's parser gives up at about a dozen, so a long chain goes into WITH in parts.
+
 
 @dataclass(frozen=True)
 class Scan:
@@ -80,18 +82,27 @@ class Scan:
         for need in needs:
             if isinstance(need, Derived):
                 by_depth[need.depth].append(need)
-        kept = [self.dialect.quote(name) for name in sorted(stored)]
+        dialect, alias = self.dialect, self.relation.alias
+        kept = [dialect.quote(name) for name in sorted(stored)]
+        named: list[Sql] = []
         for depth, derived in sorted(by_depth.items()):
             derived.sort(key=lambda each: each.name)
             # A condition goes as far down as it can, where it uses indexes and spares rows the work above.
             inside = [each for each in conditions if depth_of(each) < depth and not _joins(each)]
             conditions = [each for each in conditions if each not in inside]
-            source = self._layer(source, derived, all_of(*inside), None if needs_all else kept)
+            query = self._layer(source, derived, all_of(*inside), None if needs_all else kept)
             kept += [each.name for each in derived]
+            if depth % _MOST_NESTED:
+                source = dialect.subquery(query, alias)
+            else:
+                named.append(sql("{} AS ({})", name_for(query), query))
+                source = dialect.table_alias(name_for(query), alias)
+        if named:
+            source = dialect.subquery(sql("WITH {} SELECT * FROM {}", joined(named), source), alias)
         return source, conditions
 
     def _layer(self, source: Sql, derived: Sequence[Derived], where: Sql, kept: Sequence[Sql] | None) -> Sql:
-        """The source with more columns. ``kept`` are those of its own that are needed, or None for all."""
+        """A query that adds columns. ``kept`` are those of its own that are needed, or None for all."""
         dialect, alias = self.dialect, self.relation.alias
         needs_fence = any(each.is_vast or (each.is_costly and dialect.copies_expressions) for each in derived)
         fence = dialect.fence if needs_fence else None
@@ -101,7 +112,7 @@ class Scan:
             outputs = [self.every_column]
         outputs += [sql("{} AS {}", each.expression, each.name) for each in derived]
         query = dialect.select(outputs, source, where)
-        return dialect.subquery(fence(query).marked(Mark.FENCED) if fence else query, alias)
+        return fence(query).marked(Mark.FENCED) if fence else query
 
 
 def look_up(dialect: Dialect, keys: Sequence[Sql], query: Sql, *, nulls_match: bool) -> Sql:
