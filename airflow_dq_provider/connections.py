@@ -38,7 +38,13 @@ def connector_for(conn_id: str, hook_params: Mapping[str, Any] | None = None) ->
         hook = hook_class(**{**(hook_params or {}), **kind.params, hook_class.conn_name_attr: conn_id})
     except TypeError as error:
         raise ConfigurationError(f"hook_params does not suit {hook_class.__name__}: {error}.") from None
-    return Connector(engine.name, lambda: kind.connect(hook), _secrets(connection), release=kind.release)
+    return Connector(
+        engine.name,
+        lambda: kind.connect(hook),
+        _secrets(connection),
+        release=kind.release,
+        url=f"connection://{conn_id}",
+    )
 
 
 def _engine_for(conn_id: str, conn_type: str) -> tuple[Engine, Hook]:

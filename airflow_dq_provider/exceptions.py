@@ -9,6 +9,7 @@ from typing import Any
 from airflow.providers.common.compat.sdk import AirflowException, AirflowFailException
 
 from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.results.report import Report
 
 
 class VerdictError(AirflowException):
@@ -44,20 +45,16 @@ def bad_arguments_are_final() -> Iterator[None]:
         raise ArgumentError(str(error)) from None
 
 
-def raise_for_errors(summary: dict[str, Any]) -> None:
+def raise_for_errors(report: Report) -> None:
     """Raise a `CheckNotRunError` if any check could not run."""
-    if errors := [f"{check['name']}: {check['error']}" for check in _with_status(summary, "error")]:
-        raise CheckNotRunError(_first_few(errors), summary)
+    if errors := [f"{check.name}: {check.error}" for check in report.checks if check.status == "error"]:
+        raise CheckNotRunError(_first_few(errors), report.to_dict())
 
 
-def raise_for_anomalies(summary: dict[str, Any], *, retry: bool) -> None:
+def raise_for_anomalies(report: Report, *, retry: bool) -> None:
     """Raise a `ShapeAnomalyError` if any check failed."""
-    if messages := [check["shape_anomaly"]["message"] for check in _with_status(summary, "failed")]:
-        raise (ShapeAnomalyError if retry else FinalShapeAnomalyError)(_first_few(messages), summary)
-
-
-def _with_status(summary: dict[str, Any], status: str) -> list[dict[str, Any]]:
-    return [check for check in summary["checks"] if check["status"] == status]
+    if messages := [str(check.message) for check in report.checks if check.status == "failed"]:
+        raise (ShapeAnomalyError if retry else FinalShapeAnomalyError)(_first_few(messages), report.to_dict())
 
 
 def _first_few(lines: list[str], limit: int = 10) -> str:

@@ -8,6 +8,9 @@ import tempfile
 import textwrap
 from pathlib import Path
 
+from airflow_dq_provider.core.results.store import ResultsStore
+
+RESULTS = "results.db"
 EXPECTED_STATES = {
     "copy_orders": "success",
     "new_orders_follow_cutover": "success",
@@ -39,6 +42,8 @@ def run_airflow(home, outcome):
         "AIRFLOW_HOME": str(home),
         "AIRFLOW__CORE__DAGS_FOLDER": str(Path(__file__).resolve().parent),
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "AIRFLOW__DATA_QUALITY__RESULTS_CONN_ID": "dq_results",
+        "AIRFLOW_CONN_DQ_RESULTS": json.dumps({"conn_type": "sqlite", "host": str(Path(home, RESULTS))}),
     }
     command = [sys.executable, __file__, outcome]
     return subprocess.run(
@@ -61,6 +66,14 @@ def show_outcome(states, summary, alert):
     show("The alert that its callback sent", alert)
 
 
+def show_incidents(home):
+    with ResultsStore(Path(home, RESULTS), create=False) as store:
+        lines = [
+            f"{each.id}: {each.check_name} on {each.source}, {each.status}" for each in store.incidents()
+        ]
+    show("Open incidents in the results store", "\n".join(lines))
+
+
 def main():
     print("Running the migration_cutover DAG through Airflow, on SQLite ...", flush=True)
     with tempfile.TemporaryDirectory() as home:
@@ -71,6 +84,7 @@ def main():
         if (states, statuses) != (EXPECTED_STATES, EXPECTED_STATUSES) or not alerts.exists():
             sys.exit(f"{log}\nThe demo went wrong: {states=}, {statuses=}, alerted={alerts.exists()}")
         show_outcome(states, summaries["legacy_is_quiet"], alerts.read_text().strip())
+        show_incidents(home)
     print("\nAs intended, two late writes to the old system kept it from being switched off.")
 
 

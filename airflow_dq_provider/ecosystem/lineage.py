@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,33 +12,35 @@ from airflow.providers.openlineage.sqlparser import SQLParser
 from openlineage.client.event_v2 import InputDataset
 from openlineage.client.facet_v2 import data_quality_assertions_dataset as facet
 
+from airflow_dq_provider.core.results.report import CheckResult, Report
+
 OUTCOMES = {"passed": "pass", "empty": "skip", "warned": "fail", "failed": "fail", "error": "error"}
 
 
-def build_lineage(operator: Any, summary: Mapping[str, Any] | None) -> OperatorLineage[Any, Any]:
+def build_lineage(operator: Any, report: Report | None) -> OperatorLineage[Any, Any]:
     """The checked dataset comes first and carries the assertions; a query's tables follow it."""
     inputs = [_file_dataset(operator)] if operator.path else _database_datasets(operator)
-    if summary:
-        assertions = [_assertion(check) for check in summary["checks"]]
+    if report is not None:
+        assertions = [_assertion(check) for check in report.checks]
         inputs[0].inputFacets = {
             "dataQualityAssertions": facet.DataQualityAssertionsDatasetFacet(assertions=assertions)
         }
     return OperatorLineage(inputs=inputs)
 
 
-def _assertion(check: Mapping[str, Any]) -> facet.Assertion:
-    outcome = OUTCOMES[check["status"]]
-    actual = check.get("observed") if check["violations"] is None else check["violations"]
+def _assertion(check: CheckResult) -> facet.Assertion:
+    outcome = OUTCOMES[check.status]
+    actual = check.observed if check.violations is None else check.violations
     return facet.Assertion(
-        assertion=check["rule"],
-        name=check["name"],
+        assertion=check.rule,
+        name=check.name,
         success=outcome == "pass",
         status=outcome,
-        severity="warn" if check["severity"] == "warn" else "error",
-        column=check["fields"][0] if len(check["fields"]) == 1 else None,
-        description=check["description"],
+        severity="warn" if check.severity == "warn" else "error",
+        column=check.fields[0] if len(check.fields) == 1 else None,
+        description=check.description,
         actual=None if actual is None else str(actual),
-        params={key: check[key] for key in ("fields", "evaluated", "violations", "coverage")},
+        params={key: getattr(check, key) for key in ("fields", "evaluated", "violations", "coverage")},
     )
 
 

@@ -4,27 +4,26 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping
 from datetime import timedelta
-from typing import Any
 
 from airflow.providers.common.compat.sdk import Stats
 
-from airflow_dq_provider.core.results.report import STATUSES
+from airflow_dq_provider.core.results.report import STATUSES, Report
 
 
-def emit_metrics(summary: Mapping[str, Any], dag_id: str, task_id: str, map_index: int | None) -> None:
+def emit_metrics(report: Report, dag_id: str, task_id: str, map_index: int | None) -> None:
     """Send the run's duration, its checks by status, and each check's counts."""
     task = {"dag_id": dag_id, "task_id": task_id}
     if map_index is not None and map_index >= 0:
         task["map_index"] = str(map_index)
 
-    _emit(Stats.timing, "dq.duration", timedelta(seconds=summary["duration_seconds"]), task)
-    by_status = Counter(check["status"] for check in summary["checks"])
+    _emit(Stats.timing, "dq.duration", timedelta(seconds=report.duration_seconds), task)
+    by_status = Counter(check.status for check in report.checks)
     for status in STATUSES:  # Zeros too: a gauge keeps its last value.
         _emit(Stats.gauge, "dq.checks", by_status[status], {**task, "status": status})
-    for check in summary["checks"]:
-        for count in ("evaluated", "violations"):
-            if check[count] is not None:
-                _emit(Stats.gauge, f"dq.{count}", check[count], {**task, "check": check["name"]})
+    for check in report.checks:
+        for name, count in (("dq.evaluated", check.evaluated), ("dq.violations", check.violations)):
+            if count is not None:
+                _emit(Stats.gauge, name, count, {**task, "check": check.name})
 
 
 def _emit(send: Callable[..., None], name: str, value: object, labels: Mapping[str, str]) -> None:

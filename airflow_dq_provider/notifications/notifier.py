@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from airflow.providers.common.compat.sdk import BaseNotifier
 
-from airflow_dq_provider.notifications import memory
-from airflow_dq_provider.notifications.anomalies import Anomaly, find_anomalies, passed_on_rerun
+from airflow_dq_provider.history import TaskXComs
+from airflow_dq_provider.memory import Memory
+from airflow_dq_provider.notifications.deliveries import Deliveries
+from airflow_dq_provider.notifications.news import News, Task, news_of, task_error
 from airflow_dq_provider.notifications.outcomes import Outcome, read_outcomes
 from airflow_dq_provider.notifications.routing import Route, Router
 
@@ -25,7 +28,7 @@ class AnomalyNotifier(BaseNotifier):
     :param default: Gets what matches no other route or could not be sent there, and tasks that broke.
     :param by_assignee: Routes by a check's `assignee`.
     :param by_tag: Routes by a check's `tags`. An anomaly goes to every route that it matches.
-    :param changes_only: Leave out anomalies that the previous run already told of.
+    :param changes_only: Leave out anomalies that the route has been told of, unless they have grown markedly.
     :param include_rows: How many offending rows of each check leave Airflow in the alert.
     """
 
@@ -46,20 +49,20 @@ class AnomalyNotifier(BaseNotifier):
         self.include_rows = include_rows
 
     def notify(self, context: Context) -> None:
-        anomalies = [
-            anomaly for outcome in read_outcomes(context) for anomaly in self._news(context, outcome)
-        ]
-        is_delivered = self.router.deliver(anomalies, context)
-        if self.changes_only:
-            memory.leave_receipt(context, is_delivered=is_delivered)
+        with ExitStack() as cleanup:
+            news = [
+                each for outcome in read_outcomes(context) for each in self._news(context, outcome, cleanup)
+            ]
+            self.router.deliver(news, context)
 
-    def _news(self, context: Context, outcome: Outcome) -> list[Anomaly]:
-        earlier = memory.recent_summaries(context, outcome)
-        anomalies = list(find_anomalies(outcome, earlier, max_rows=self.include_rows))
-        if not self.changes_only:
-            return anomalies
-        if not anomalies and outcome.summary and outcome.summary["status"] == "passed":
-            return [passed_on_rerun(outcome)] if memory.is_rerun(context, outcome) else []
-        if earlier and memory.was_told(context, outcome, earlier[0]):
-            return [anomaly for anomaly in anomalies if anomaly.change != "continuing"]
-        return anomalies
+    def _news(self, context: Context, outcome: Outcome, cleanup: ExitStack) -> Iterator[News]:
+        if outcome.error:
+            yield task_error(outcome, outcome.error)
+        if (report := outcome.report) is None or not report.checks:
+            return
+        xcoms = TaskXComs(context, outcome.task_id, outcome.map_index)
+        memory = cleanup.enter_context(Memory(xcoms, outcome.series))
+        deliveries = Deliveries(memory)
+        cleanup.callback(deliveries.save)
+        task = Task(outcome, report, memory, deliveries, self.include_rows, self.changes_only)
+        yield from news_of(task)

@@ -10,8 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from airflow.providers.common.compat.sdk import redact
 
+from airflow_dq_provider.core.results.report import Report, RunInfo
+from airflow_dq_provider.core.results.series import task_series
 from airflow_dq_provider.exceptions import VerdictError
-from airflow_dq_provider.history import ERROR_KEY, SUMMARY_KEY
+from airflow_dq_provider.history import BROKEN_KEY, ERROR_KEY, SUMMARY_KEY, own_map_index
 from airflow_dq_provider.ui.link import SourceRecordsLink, base_url, task_tab_path
 
 if TYPE_CHECKING:
@@ -32,17 +34,37 @@ class Outcome:
     run_id: str
     task_id: str
     map_index: int
-    summary: Summary | None = None
+    report: Report | None = None
     error: str | None = None
+    was_cleared: bool = False
+    """Whether any task of this DAG run was."""
 
     @property
     def label(self) -> str:
+        if run := self._run:
+            return run.task
         return self.task_id if self.map_index < 0 else f"{self.task_id}[{self.map_index}]"
 
     @property
+    def series(self) -> str:
+        by_index = task_series(self.dag_id, self.task_id, None if self.map_index < 0 else str(self.map_index))
+        return by_index if self.report is None else self.report.series or by_index
+
+    @property
+    def is_rerun(self) -> bool:
+        return self.was_cleared and self._run is not None and self._run.try_number > 1
+
+    @property
+    def base_url(self) -> str:
+        return base_url(fallback="http://localhost:8080")
+
+    @property
     def url(self) -> str:
-        path = task_tab_path(self.dag_id, self.run_id, self.task_id, self.map_index)
-        return base_url(fallback="http://localhost:8080") + path
+        return self.base_url + task_tab_path(self.dag_id, self.run_id, self.task_id, self.map_index)
+
+    @property
+    def _run(self) -> RunInfo | None:
+        return None if self.report is None else self.report.run
 
 
 def get_summary(context: Context, task_id: str | None = None, map_index: int = -1) -> Summary | None:
@@ -55,7 +77,7 @@ def get_summary(context: Context, task_id: str | None = None, map_index: int = -
             )
         task_id = task_ids[0]
     elif task_id is None:
-        task_id, map_index = context["ti"].task_id, _own_map_index(context)
+        task_id, map_index = context["ti"].task_id, own_map_index(context)
     summary: Summary | None = _pull(context, SUMMARY_KEY, task_id, map_index)
     return summary
 
@@ -80,21 +102,31 @@ def read_outcomes(context: Context) -> list[Outcome]:
         failure = exception if isinstance(exception, str) else f"{type(exception).__name__}: {exception}"
     elif ti.state in FAILED_STATES:
         failure = "The task failed; its log has the cause."
+    index = own_map_index(context)
     try:
-        summary = exception.summary if isinstance(exception, VerdictError) else get_summary(context)
+        if isinstance(exception, VerdictError):
+            summary: Summary | None = exception.summary
+        else:
+            broken = _pull(context, BROKEN_KEY, ti.task_id, index) if failure else None
+            summary = broken or get_summary(context)
+        report = Report.from_dict(summary) if summary else None
     except Exception as error:
-        summary, failure = None, failure or _unreadable(error)
-    return [_outcome(context, ti.task_id, _own_map_index(context), summary, failure)]
+        report, failure = None, failure or _unreadable(error)
+    return [_outcome(context, ti.task_id, index, report, failure)]
 
 
 def _read_task(context: Context, task_id: str) -> Iterator[Outcome]:
     try:
-        summaries = {summary["run"]["map_index"]: summary for summary in _summaries_of(context, task_id)}
-        failures = _failures(context, task_id, has_summary=bool(summaries))
+        found = map(Report.from_dict, _summaries_of(context, task_id))
+        reports = {report.run.map_index: report for report in found if report.run}
+        failures = _failures(context, task_id, has_summary=bool(reports))
+        for index in failures:
+            if broken := _pull(context, BROKEN_KEY, task_id, index):
+                reports[index] = Report.from_dict(broken)
     except Exception as error:
-        summaries, failures = {}, {-1: _unreadable(error)}
-    for index in sorted({*summaries, *failures}):
-        yield _outcome(context, task_id, index, summaries.get(index), failures.get(index))
+        reports, failures = {}, {-1: _unreadable(error)}
+    for index in sorted({*reports, *failures}):
+        yield _outcome(context, task_id, index, reports.get(index), failures.get(index))
 
 
 def _failures(context: Context, task_id: str, *, has_summary: bool) -> dict[int, str]:
@@ -119,11 +151,12 @@ def _failures(context: Context, task_id: str, *, has_summary: bool) -> dict[int,
 
 
 def _outcome(
-    context: Context, task_id: str, map_index: int, summary: Summary | None, failure: str | None
+    context: Context, task_id: str, map_index: int, report: Report | None, failure: str | None
 ) -> Outcome:
-    is_explained = summary is not None and summary["status"] in ("failed", "error")
+    is_explained = report is not None and bool(report.checks) and not report.passed
     error = str(redact(failure)) if failure and not is_explained else None
-    return Outcome(context["dag"].dag_id, context["run_id"], task_id, map_index, summary, error)
+    was_cleared = bool(getattr(context.get("dag_run"), "clear_number", 0))
+    return Outcome(context["dag"].dag_id, context["run_id"], task_id, map_index, report, error, was_cleared)
 
 
 def _unreadable(error: Exception) -> str:
@@ -137,11 +170,6 @@ def _checking_tasks(context: Context) -> list[str]:
         for task in context["dag"].tasks
         if any(isinstance(link, SourceRecordsLink) for link in task.operator_extra_links)
     ]
-
-
-def _own_map_index(context: Context) -> int:
-    map_index = context["ti"].map_index
-    return -1 if map_index is None else map_index
 
 
 def _summaries_of(context: Context, task_id: str) -> list[Summary]:

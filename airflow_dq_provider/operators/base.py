@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from airflow.providers.common.compat.sdk import AirflowTaskTimeout
+
 from airflow_dq_provider import core, ecosystem
-from airflow_dq_provider.core.checks.building import build_check, check_names
+from airflow_dq_provider.core.checks.building import check_identities
+from airflow_dq_provider.core.checks.identity import Identity
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.results.report import Report
 from airflow_dq_provider.exceptions import bad_arguments_are_final, raise_for_anomalies, raise_for_errors
-from airflow_dq_provider.history import baseline_summaries, push_summary, pushing_errors
 from airflow_dq_provider.operators.job import CheckJob
 from airflow_dq_provider.operators.rendering import StrictlyRenderedOperator
+from airflow_dq_provider.operators.task_run import TaskRun
 from airflow_dq_provider.operators.window import with_run_window
 from airflow_dq_provider.ui.link import SourceRecordsLink
 
@@ -101,26 +106,30 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         self.window = window
         self.hook_params = hook_params
         self.retry_on_failure = retry_on_failure
-        self._check_names: list[str] = []
-        self._summary: dict[str, Any] | None = None
+        self._identities: list[Identity] = []
+        self._report: Report | None = None
         with bad_arguments_are_final():  # A mapped task gets here only when it runs.
             if path is None and (conn_id is None or (table is None) == (query is None)):
                 raise ConfigurationError("Give conn_id and table, conn_id and query, or path.")
             Options(**self._given(OPTIONS))
 
     def execute(self, context: Context) -> Any:
-        with pushing_errors(context):
-            summary = self._evaluate(self._job(context), context)
-        ecosystem.publish(self, context, summary)
-        raise_for_anomalies(summary, retry=self.retry_on_failure)
-        raise_for_errors(summary)
-        return summary
+        with ExitStack() as cleanup:
+            with self._recording_breaks(context):
+                job = self._job(context)
+                run = TaskRun(self, context, self._identities)
+                cleanup.enter_context(run.memory)
+                report = self._evaluate(job, run)
+            self._conclude(report, run, context)
+        raise_for_anomalies(report, retry=self.retry_on_failure)
+        raise_for_errors(report)
+        return report.to_dict()
 
     def _do_render_template_fields(
         self, parent: Any, template_fields: Iterable[str], context: Context, *args: Any, **kwargs: Any
     ) -> None:
         # The one method through which both plain and mapped tasks are rendered.
-        with pushing_errors(context):
+        with self._recording_breaks(context):
             super()._do_render_template_fields(parent, template_fields, context, *args, **kwargs)
 
     def on_kill(self) -> None:
@@ -130,7 +139,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         return ecosystem.lineage_for(self, None)
 
     def get_openlineage_facets_on_complete(self, task_instance: Any) -> Any:
-        return ecosystem.lineage_for(self, self._summary)
+        return ecosystem.lineage_for(self, self._report)
 
     get_openlineage_facets_on_failure = get_openlineage_facets_on_complete
 
@@ -139,9 +148,9 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         raise NotImplementedError
 
     def _declare(self, checks: Sequence[Mapping[str, Any]]) -> None:
-        """Validate what is not templated, and name the checks before rendering can change them."""
+        """Validate what is not templated, and identify the checks before rendering can change them."""
         with bad_arguments_are_final():
-            self._check_names = check_names([build_check(check) for check in checks])
+            self._identities = check_identities(checks)
 
     def _given(self, names: Sequence[str]) -> dict[str, Any]:
         """Those of the named arguments that were given. The core holds the defaults."""
@@ -154,32 +163,53 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
 
     @bad_arguments_are_final()
     def _job(self, context: Context) -> CheckJob:
-        rendered = self._rendered_checks(context)
-        checks = [{**check, "name": name} for check, name in zip(rendered, self._check_names, strict=True)]
-        needed = {check["name"]: build_check(check).history_needed for check in checks}
         return CheckJob(
             conn_id=self.conn_id,
             hook_params=self.hook_params,
             path=self.path,
-            checks=checks,
+            checks=[dict(check) for check in self._rendered_checks(context)],
             options=with_run_window(self._given(OPTIONS), context["dag_run"], context["dag"].timetable),
-            history=baseline_summaries(context, needed),
         )
 
     @bad_arguments_are_final()
-    def _evaluate(self, job: CheckJob, context: Context) -> dict[str, Any]:
-        from airflow_dq_provider.core.results.text_report import format_summary
-
+    def _evaluate(self, job: CheckJob, run: TaskRun) -> Report:
+        run.memory.catch_up()
+        run.memory.past.ask(lambda store: store.refuse_as_output("anomalies_path", self.anomalies_path))
         # Signal handlers wait while a driver blocks the main thread, so the query needs another.
-        verdict = self._cancellation.run(lambda: job.run(self._cancellation))
-        self._summary = summary = push_summary(context, verdict)
-        self.log.info("Data quality:\n%s", format_summary(core.Report.from_dict(summary)))
-        for check in summary["checks"]:
-            if check["status"] == "empty":
-                self.log.warning("%s had no rows to check.", check["name"])
-            elif check["status"] == "warned":
-                self.log.warning("%s: %s", check["name"], check["shape_anomaly"]["message"])
-        return summary
+        info, cancellation = run.info, self._cancellation
+        report = cancellation.run(lambda: job.run(cancellation, run.memory.past, self._identities, info))
+        report.series = run.series
+        return report
+
+    def _conclude(self, report: Report, run: TaskRun, context: Context) -> None:
+        run.conclude(report)
+        self._report = report
+        self._log(report)
+        ecosystem.publish(self, context, report)
+
+    def _log(self, report: Report) -> None:
+        from airflow_dq_provider.core.results.text_report import format_summary, printable
+
+        self.log.info("Data quality:\n%s", format_summary(report))
+        for check in report.checks:
+            if check.status == "empty":
+                self.log.warning("%s had no rows to check.", check.name)
+            elif check.status == "warned":
+                self.log.warning("%s: %s", check.name, printable(check.remarks))
+
+    @contextmanager
+    def _recording_breaks(self, context: Context) -> Iterator[None]:
+        """Leave a record of a task that ends without a verdict."""
+        try:
+            yield
+        except (Exception, AirflowTaskTimeout) as error:
+            try:
+                run = TaskRun(self, context, self._identities)
+                with run.memory:
+                    run.break_off(error)
+            except Exception:  # It must not take the place of the cause.
+                self.log.exception("Could not record why the task failed")
+            raise
 
 
 def _renderable(path: Any) -> Any:

@@ -38,7 +38,7 @@ class DataQualityOperator(BaseDataQualityOperator):
         checks = self.checks
         if isinstance(checks, str):  # Which file it is has only now been rendered.
             checks = self.render_template(self._adopt(self._read(checks)), context)
-        elif not self._check_names:  # An upstream task made them.
+        elif not self._identities:  # An upstream task made them.
             checks = self._adopt(checks)
         return list(checks)
 

@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+from airflow.providers.common.compat.sdk import redact
+
 from airflow_dq_provider import core
 from airflow_dq_provider.connections import connector_for, storage_path
+from airflow_dq_provider.core.checks.identity import Identity
+from airflow_dq_provider.core.results.past import Past, SummaryPast
+from airflow_dq_provider.core.results.report import Report, RunInfo
+from airflow_dq_provider.core.running.request import Request
 
 _TYPE = "__dq_type__"
 _READERS: dict[str, Callable[[Any], object]] = {
@@ -30,10 +36,15 @@ class CheckJob:
     path: Any
     checks: list[dict[str, Any]]
     options: dict[str, Any]
-    history: list[dict[str, Any]]
 
-    def run(self, cancellation: core.Cancellation) -> dict[str, Any]:
-        """Open the source, evaluate the checks and return the summary."""
+    def run(
+        self,
+        cancellation: core.Cancellation,
+        past: Past | None = None,
+        identities: Sequence[Identity] | None = None,
+        run: RunInfo | None = None,
+    ) -> Report:
+        """Open the source and evaluate the checks."""
         source = (
             connector_for(self.conn_id, self.hook_params)
             if self.path is None
@@ -42,26 +53,26 @@ class CheckJob:
         options = dict(self.options)
         if "anomalies_path" in options:
             options["anomalies_path"] = storage_path(options["anomalies_path"])
-        report = core.evaluate(
-            source, self.checks, history=self.history, cancellation=cancellation, **options
-        )
-        return report.to_dict()
+        request = Request(self.checks, options, identities, redact)
+        return request.evaluate(source, past or SummaryPast.of((), ()), run=run, cancellation=cancellation)
+
+    def without_export(self) -> CheckJob:
+        options = {name: value for name, value in self.options.items() if name != "anomalies_path"}
+        return replace(self, options=options)
 
     def for_polling(self) -> str:
         """The job, less the file that it writes, as text for `from_text`.
 
         Airflow 3.1 would hand the triggerer dates and decimals as plain text, and naive times as UTC.
         """
-        fields = {
-            **vars(self),
-            "conn_id": getattr(self.path, "conn_id", None) or self.conn_id,
-            "options": {name: value for name, value in self.options.items() if name != "anomalies_path"},
-        }
-        return json.dumps(fields, default=_write_typed)
+        conn_id = getattr(self.path, "conn_id", None) or self.conn_id
+        return json.dumps({**vars(self.without_export()), "conn_id": conn_id}, default=_write_typed)
 
     @classmethod
     def from_text(cls, text: str) -> CheckJob:
-        return cls(**json.loads(text, object_hook=_read_typed))
+        given = json.loads(text, object_hook=_read_typed)
+        given.pop("history", None)  # A sensor may have been deferred by release 0.1.0.
+        return cls(**given)
 
 
 def _write_typed(value: object) -> object:

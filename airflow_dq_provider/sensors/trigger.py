@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable, Sequence
 from typing import Any
 
 from airflow.triggers.base import BaseTrigger, TriggerEvent
@@ -12,19 +12,18 @@ from asgiref.sync import sync_to_async
 
 from airflow_dq_provider import core
 from airflow_dq_provider.core.errors import DataQualityError, SourceNotFoundError
+from airflow_dq_provider.core.results.report import CheckResult
+from airflow_dq_provider.core.results.series import short_digest
 from airflow_dq_provider.operators.job import CheckJob
+from airflow_dq_provider.sensors.readiness import find_obstacle
 
 
-def is_ready(summary: Mapping[str, Any]) -> bool:
-    """Whether the data has arrived and is good. Unlike an operator, a sensor does not settle for no rows."""
-    checks = summary["checks"]
-    return all(check["status"] in ("passed", "warned") for check in checks) and any(map(_saw_data, checks))
-
-
-def _saw_data(check: Mapping[str, Any]) -> bool:
-    """A warning may be about nothing but the lack of rows."""
-    groups = check["groups"] or {}
-    return bool(check["status"] == "passed" or check["evaluated"] or check["observed"] or groups.get("total"))
+def figures_of(check: CheckResult) -> str:
+    """A digest of all that a check measured."""
+    groups = check.groups.get("figures", ()) if check.groups else ()
+    return short_digest(
+        repr([check.observed, *sorted(repr([each["key"], each["observed"]]) for each in groups)])
+    )
 
 
 async def _in_thread(work: Callable[[], object]) -> object:
@@ -44,16 +43,21 @@ class DataQualityTrigger(BaseTrigger):
     :param job: What `CheckJob.for_polling` gives.
     :param poke_interval: Seconds between two evaluations.
     :param deadline: When to give up, in seconds since the epoch.
+    :param rejected: The triggerer has no past to compare with. For each check, this holds the `figures_of`
+        that the worker found wrong, if it did, and any others are reason to look again.
     """
 
-    def __init__(self, job: str, poke_interval: float, deadline: float) -> None:
+    def __init__(
+        self, job: str, poke_interval: float, deadline: float, rejected: Sequence[str | None] = ()
+    ) -> None:
         super().__init__()  # type: ignore[no-untyped-call]
         self.job = job
         self.poke_interval = poke_interval
         self.deadline = deadline
+        self.rejected = list(rejected)
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
-        arguments = {"job": self.job, "poke_interval": self.poke_interval, "deadline": self.deadline}
+        arguments = {name: getattr(self, name) for name in ("job", "poke_interval", "deadline", "rejected")}
         return f"{__name__}.{type(self).__name__}", arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
@@ -75,11 +79,17 @@ class DataQualityTrigger(BaseTrigger):
                 return
 
     def _should_wake(self, cancellation: core.Cancellation) -> bool:
+        job = CheckJob.from_text(self.job)
         try:
-            summary = CheckJob.from_text(self.job).run(cancellation)
+            report = job.run(cancellation)
+            if report.status == "error":
+                return True
+            pairs = zip(report.checks, self.rejected, strict=False)
+            if any(check.unjudged and figures_of(check) == rejected for check, rejected in pairs):
+                return False
+            return find_obstacle(report, job, cancellation) is None
         except SourceNotFoundError:
             return False
         except DataQualityError as error:
             self.log.warning("Handing back to a worker: %s", error)
             return True
-        return is_ready(summary) or summary["status"] == "error"

@@ -50,6 +50,7 @@ def warehouse_url(postgres_url):
     with psycopg.connect(url.geturl(), autocommit=True) as server:
         server.execute("CREATE DATABASE scheduled")
         server.execute("CREATE DATABASE scheduled_metadata")
+        server.execute("CREATE DATABASE scheduled_results")
         # The server's odd defaults are there to try the checks, and Airflow itself cannot live with them.
         server.execute("ALTER DATABASE scheduled_metadata SET DateStyle = 'ISO'")
         server.execute("ALTER DATABASE scheduled_metadata SET TimeZone = 'UTC'")
@@ -71,6 +72,8 @@ def airflow(tmp_path_factory, warehouse_url, warehouse):
     }
     env = {
         "AIRFLOW_CONN_WAREHOUSE": json.dumps(connection),
+        "AIRFLOW_CONN_RESULTS": json.dumps(connection_fields("postgres", f"{warehouse_url}_results")),
+        "AIRFLOW__SCHEDULER__SCHEDULER_IDLE_SLEEP_TIME": 0.2,
         "AIRFLOW__CORE__PARALLELISM": 20,
         # SQLite would turn away some of twenty tasks' heartbeats.
         "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"{warehouse_url}_metadata".replace("://", "+psycopg://", 1),

@@ -39,7 +39,8 @@ def test_the_demo_shows_the_migration_cutover_on_one_screen():
         [sys.executable, EXAMPLES / "demo.py"], text=True, stderr=subprocess.STDOUT
     )
     assert screen.count("0.200% of 1000 records (2) are not earlier than 2025-12-01T06:15:00Z") == 2
-    assert len(screen.splitlines()) <= 30
+    assert "1: beforeDateTime:" in screen
+    assert len(screen.splitlines()) <= 34
 
 
 @pytest.mark.parametrize("name", RUNS)

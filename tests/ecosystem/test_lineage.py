@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from airflow_dq_provider.core import Report
 from airflow_dq_provider.ecosystem import lineage_for
 from tests.core.results.html.summaries import check, summary
 
@@ -12,7 +13,9 @@ pytest.importorskip("airflow.providers.openlineage")
 
 def inputs_of(result=None, **source):
     arguments = {"conn_id": "lineage", "table": None, "query": None, "path": None, **source}
-    return lineage_for(SimpleNamespace(dag_id="shop", task_id="orders", **arguments), result).inputs
+    return lineage_for(
+        SimpleNamespace(dag_id="shop", task_id="orders", **arguments), result and Report.from_dict(result)
+    ).inputs
 
 
 def names(inputs):

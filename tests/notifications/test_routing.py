@@ -18,6 +18,10 @@ class Chat(BaseNotifier):
         self.sent.append(self.text)
 
 
+def visible(text):
+    return text.replace("\N{ZERO WIDTH SPACE}", "")
+
+
 def test_each_route_gets_one_alert_with_its_own_anomalies():
     default, billing, pager, idle = Inbox(), Inbox(), Inbox(), Inbox()
     notifier = AnomalyNotifier(
@@ -60,8 +64,46 @@ def test_a_notifier_used_twice_sends_each_alert_and_never_renders_the_data():
     for message in ("first {{ 7*7 }}", "second {% raw"):
         notifier(task.run(check(shape_anomaly={"message": message})))
 
-    assert "first {{ 7*7 }}" in chat.sent[0]
-    assert "second {% raw" in chat.sent[1]
+    assert "first {{ 7*7 }}" in visible(chat.sent[0])
+    assert "second {% raw" in visible(chat.sent[1])
+
+
+@pytest.mark.parametrize("data", ["{{ 7*7 }}", "{{{ 7*7 }}}", "{% if 1 %}", "{# gone #}", "{\n{"])
+@pytest.mark.parametrize(
+    "word",
+    [
+        lambda alert: alert.text,
+        lambda alert: alert.html,
+        lambda alert: alert.slack,
+        lambda alert: "{0.message}{0.description}{0.source}".format(alert.anomalies[0]),
+        lambda alert: "".join(alert.anomalies[0].records[0]["row"].values()),
+    ],
+)
+def test_data_stays_text_when_a_route_hands_the_finished_words_to_a_notifier(data, word):
+    worded, sent = [], []
+
+    def route(context):
+        worded.append(word(context["dq_alert"]))
+        chat = Chat(worded[0])
+        chat(context)
+        sent.extend(chat.sent)
+
+    rows = [record({"amount": data}, "amount")]
+    found = check(shape_anomaly={"message": data}, description=data, record_anomalies=rows)
+    AnomalyNotifier(default=route, include_rows=1)(Task().run(found))
+
+    assert sent == worded != []
+
+
+def test_a_mapped_task_goes_by_its_label_and_its_parameters_stay_out():
+    inbox = Inbox()
+    AnomalyNotifier(default=inbox)(Task(map_index=3, label="acme").run(check(), parameters={"a": "CANARY"}))
+
+    [alert] = inbox.alerts
+    assert "task orders[acme]" in alert.text
+    assert "/mapped/3/" in alert.text
+    assert "acme" not in alert.subject
+    assert "CANARY" not in repr(alert)
 
 
 @pytest.mark.parametrize(("options", "rows"), [({}, 0), ({"include_rows": 2}, 2)])

@@ -123,3 +123,12 @@ DataQualitySensor(task_id="b", path="s3://aws@bucket/*.csv", checks=[NotNull(fie
 print("loaded:", sorted({"duckdb", "pandas", "pyarrow", "pyspark", "sqlglot"} & set(sys.modules)))
 """
     assert "loaded: []" in subprocess.check_output([sys.executable, "-c", script], text=True)
+
+
+def test_a_subclass_with_no_rule_of_its_own_is_refused_and_never_run_as_its_parent():
+    class NotBlank(rules.NotEmpty):
+        def test(self, table):
+            raise NotImplementedError
+
+    with pytest.raises(ConfigurationError, match=r"NotBlank.*rule"):
+        DataQualityOperator(task_id="check", conn_id="shop", table="orders", checks=[NotBlank(field="a")])

@@ -19,7 +19,7 @@ from airflow_dq_provider.core.rules import Check
 
 # Stored fingerprints and names are made from these two sets, so a change to them costs checks their past.
 _ANNOTATIONS = {"assignee", "tags", "description", "metadata", "baseline_since", "holidays", "muted_until"}
-_SUBJECT = {
+SUBJECT = {
     *("filter", "group_by", "expression", "aggregate", "other_field", "interval", "type", "windowed"),
     *("ref_table", "ref_field", "ref_filter", "ref_expression", "key_fields"),
 }
@@ -154,7 +154,7 @@ def _label(check: Check) -> str:
 
 def _fingerprint(check: Check) -> str:
     given = {name: value for name, value in check if name in check.model_fields_set - _ANNOTATIONS}
-    subject = {name: value for name, value in given.items() if name in _SUBJECT and value not in (None, [])}
+    subject = {name: value for name, value in given.items() if name in SUBJECT and value not in (None, [])}
     subject["rule"] = _label(check)
     thresholds = {name: value for name, value in given.items() if name != "severity"}
     kind = {**subject, "needs_past": bool(check.history_needed)}

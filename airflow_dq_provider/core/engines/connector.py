@@ -25,6 +25,8 @@ class Connector:
     secrets: Sequence[str] = field(default=(), repr=False)
     """Removed from every error message."""
     release: Callable[[Any], object] = lambda connection: connection.close()
+    url: str | None = None
+    """Where it is. This tells its tables from others of the same name in the results store."""
 
 
 def connector_of(source: Any) -> Connector | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import Protocol
 
 from airflow_dq_provider.core.checks.identity import Identity, KnownCheck, choose_names, recognise
@@ -72,6 +72,11 @@ class EarlierRun:
     read: Callable[[], Report | None]
     is_earlier: bool = False
     """A scheduler has said so, whatever the times say."""
+    run_id: str | None = None
+
+    @classmethod
+    def of(cls, report: Report) -> "EarlierRun":
+        return cls(report.time, lambda: report, is_earlier=report.run is not None)
 
     def precedes(self, time: datetime) -> bool:
         return self.is_earlier or self.time < time
@@ -83,16 +88,23 @@ class SummaryPast:
     :param identities: today's checks, under whose names the earlier results are given.
     """
 
-    def __init__(self, runs: Iterable[EarlierRun], identities: Sequence[Identity]) -> None:
-        self._runs = sorted(runs, key=lambda run: run.time, reverse=True)
+    def __init__(self, list_runs: Callable[[], Iterable[EarlierRun]], identities: Sequence[Identity]) -> None:
+        self._list_runs = list_runs
         self._identities = identities
         self._results = cache(self._read_results)
 
     @classmethod
     def of(cls, summaries: Iterable[object], identities: Sequence[Identity]) -> "SummaryPast":
         reports = [each if isinstance(each, Report) else Report.from_dict(each) for each in summaries]
-        runs = [EarlierRun(each.time, partial(_itself, each), each.run is not None) for each in reports]
-        return cls(runs, identities)
+        return cls(lambda: map(EarlierRun.of, reports), identities)
+
+    def reports(self, wanted: Callable[[EarlierRun], bool] | None = None) -> Iterator[Report]:
+        """The runs, oldest first, with today's names for their checks."""
+        for run in filter(wanted, reversed(self._runs)):
+            if (report := run.read()) is not None:
+                yield replace(
+                    report, checks=_under_todays_names(report.checks, self._identities, self._names)
+                )
 
     def known_checks(self) -> Sequence[KnownCheck]:
         return self._known
@@ -124,6 +136,10 @@ class SummaryPast:
         return {}
 
     @cached_property
+    def _runs(self) -> list[EarlierRun]:
+        return sorted(self._list_runs(), key=lambda run: run.time, reverse=True)
+
+    @cached_property
     def _known(self) -> Sequence[KnownCheck]:
         reports = (run.read() for run in self._runs)
         return next((_known_checks(each.checks) for each in reports if each is not None and each.checks), ())
@@ -134,11 +150,11 @@ class SummaryPast:
 
     def _read_results(self, run: EarlierRun) -> dict[str, CheckResult]:
         report = run.read()
-        results = [] if report is None else under_todays_names(report.checks, self._identities, self._names)
+        results = [] if report is None else _under_todays_names(report.checks, self._identities, self._names)
         return {result.name: replace(result, record_anomalies=[]) for result in results}
 
 
-def under_todays_names(
+def _under_todays_names(
     results: Sequence[CheckResult], identities: Sequence[Identity], names: Sequence[str]
 ) -> list[CheckResult]:
     """An earlier run's results, where that run had other names for some of today's checks."""
@@ -149,17 +165,13 @@ def under_todays_names(
     found = recognise([today[name] for name in absent], strangers)
     new_names = {old: absent[index] for index, old in found.items()}
     renamed = [replace(result, name=new_names.get(result.name, result.name)) for result in results]
-    return [
-        replace(result, fingerprint=today[result.name].fingerprint) if result.name in today else result
-        for result in renamed
-    ]
+    for result in renamed:
+        if result.fingerprint is None and result.name in today:
+            result.fingerprint = today[result.name].fingerprint
+    return renamed
 
 
 def _known_checks(results: Sequence[CheckResult]) -> list[KnownCheck]:
     return [
         KnownCheck(each.name, each.fingerprint, each.filter, each.baseline is not None) for each in results
     ]
-
-
-def _itself(report: Report) -> Report:
-    return report

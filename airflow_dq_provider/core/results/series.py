@@ -22,8 +22,17 @@ def series_of(place: str, choices: Mapping[str, object]) -> str:
     given = {name: value for name, value in choices.items() if value is not None}
     if not given:
         return undated(place)
-    text = undated(json.dumps(given, sort_keys=True, default=str))
-    return f"{undated(place)}#{sha256(text.encode()).hexdigest()[:16]}"
+    return f"{undated(place)}#{short_digest(undated(json.dumps(given, sort_keys=True, default=str)))}"
+
+
+def task_series(dag_id: str, task_id: str, instance: str | None = None) -> str:
+    """The key of a task's series. ``instance`` tells an instance of a mapped task from the others."""
+    task = f"{dag_id}/{task_id}"
+    return task if instance is None else f"{task}#{short_digest(instance)}"
+
+
+def short_digest(text: str) -> str:
+    return sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]
 
 
 def undated(text: str) -> str:

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 from airflow.sdk import DAG, task, task_group
 
-from airflow_dq_provider.core.rules import Freshness, NotNull, RowCount
+from airflow_dq_provider.core.rules import ExpectedSchema, Freshness, NotNull, RowCount
 from airflow_dq_provider.operators import (
     AfterDateTimeOperator,
     BeforeDateTimeOperator,
@@ -18,6 +18,7 @@ from airflow_dq_provider.sensors import DataQualitySensor
 
 SHOP = {"conn_id": "shop", "table": "orders", "retries": 1, "retry_delay": timedelta(0)}
 CUTOVER = {"field": "created_at", "cutoff": "2025-12-01T06:15:00Z"}
+WARNS_OF_AGE = Freshness(field="created_at", max_age="1h", severity="warn")
 
 
 def keep_what_the_callback_sees(context):
@@ -77,11 +78,13 @@ with DAG("undated", default_args=SHOP):
 with DAG("waiting", default_args={**SHOP, "checks": [NotNull(field="id")], "timeout": 0}):
     DataQualitySensor(task_id="ready")
     DataQualitySensor(task_id="empty", filter="id < 0", mode="poke", timeout=0.5, poke_interval=0.5)
-    DataQualitySensor(
-        task_id="only_warns",
-        filter="id < 0",
-        checks=[Freshness(field="created_at", max_age="1h", severity="warn")],
-    )
+    DataQualitySensor(task_id="only_warns", filter="id < 0", checks=[WARNS_OF_AGE])
+    for name, checks in {
+        "only_columns": [ExpectedSchema(columns=["id"], allow_other_fields=True), WARNS_OF_AGE],
+        "no_past": [RowCount(change="percent", min=-10)],
+    }.items():
+        DataQualitySensor(task_id=name, filter="id < 0", checks=checks)
+        DataQualitySensor(task_id=f"{name}_with_rows", checks=checks[:1])
     DataQualitySensor(task_id="missing", table="not_yet", deferrable=True)
     DataQualitySensor(task_id="soft", table="not_yet", deferrable=True, soft_fail=True)
     DataQualitySensor(task_id="cannot_run", checks=[NotNull(field="nope")], timeout=600)

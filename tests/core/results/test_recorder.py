@@ -1,0 +1,83 @@
+"""`evaluate(results=...)`: the store gives the past and takes each run, and its outage costs no verdict."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from airflow_dq_provider.core import evaluate
+from airflow_dq_provider.core.errors import ConfigurationError, SourceNotFoundError
+from airflow_dq_provider.core.results.store import ResultsStore
+
+DRIFT = {"rule": "rowCount", "change": "percent", "min": -10}
+NOT_NULL = {"rule": "notNull", "field": "amount"}
+
+
+@pytest.fixture
+def results(tmp_path):
+    with ResultsStore(tmp_path / "results.db") as results:
+        yield results
+
+
+@pytest.fixture
+def damaged(tmp_path):
+    (tmp_path / "damaged.db").write_text("This is no database." * 100)
+    return f"sqlite:///{tmp_path}/damaged.db"
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(day, rows, checks=(DRIFT,), table="orders", **arguments):
+        with closing(sqlite3.connect(tmp_path / "shop.db")) as shop, shop:
+            shop.executescript("DROP TABLE IF EXISTS orders; CREATE TABLE orders (amount INT)")
+            shop.executemany("INSERT INTO orders VALUES (NULL)", [()] * rows)
+        return evaluate(tmp_path / "shop.db", checks, table=table, now=f"2026-01-{day:02}", **arguments)
+
+    return run
+
+
+def statuses(report):
+    return [check.status for check in report.checks]
+
+
+def test_a_check_finds_its_past_in_the_store_beside_a_new_neighbour(run, results):
+    run(1, 100, results=results.path)
+    _, drift = run(2, 1, [{"rule": "rowCount", "min": 1}, {**DRIFT, "min": -20}], results=results.path).checks
+    assert (drift.name, drift.status, drift.baseline) == ("rowCount", "failed", 100)
+
+
+def test_history_is_taken_into_the_store(run, results):
+    run(2, 100, history=[run(1, 100).to_dict()], results=results)
+    [series] = results.overview()
+    assert len(results.history([series.id])) == 2
+
+
+def test_a_run_that_breaks_is_stored_and_still_raises(run, results):
+    with pytest.raises(SourceNotFoundError):
+        run(1, 1, table="odrers", results=results)
+    [series] = results.overview()
+    assert (series.source, series.latest.status) == ("odrers", "error")
+    assert "odrers" in series.latest.error
+
+
+def test_a_muted_incident_reads_warned_with_its_reason(run, results):
+    run(1, 1, [NOT_NULL], results=results)
+    results.mute(results.incidents()[0].id, "2d", by="ana", reason="a backfill is under way")
+    [check] = run(2, 1, [NOT_NULL], results=results).checks
+    assert check.status == "warned"
+    assert "a backfill is under way" in check.note
+
+
+def test_an_outage_hides_no_verdict_and_makes_no_pass(run, damaged):
+    report = run(2, 1, [NOT_NULL, {"rule": "rowCount", "min": 1}, DRIFT], results=damaged)
+    assert statuses(report) == ["failed", "passed", "error"]
+    assert report.store_error in report.checks[2].error
+
+
+def test_in_an_outage_history_stands_in(run, damaged):
+    assert statuses(run(2, 1, history=[run(1, 100)], results=damaged)) == ["failed"]
+
+
+def test_the_export_cannot_replace_the_store(run, tmp_path):
+    with pytest.raises(ConfigurationError, match="results store"):
+        run(1, 1, results=f"sqlite:///{tmp_path}/results.csv", anomalies_path=tmp_path / "results.csv")
