@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 
 TASK_TAB = "data-quality"
 HEALTH_PAGE = "data-quality-health"
+PREFIX = "data-quality"
+"""Where the API server serves the pages that Airflow's UI frames."""
+CHECKING_TASK_FIELD = "anomalies_path"
+"""Unlike a list of class names, this template field also marks users' subclasses of our operators."""
 
 
 def task_tab_path(dag_id: str, run_id: str, task_id: str, map_index: int | None = None) -> str:

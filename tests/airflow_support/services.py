@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from copy import copy
 from urllib.parse import quote
 
 import httpx
@@ -49,6 +50,16 @@ class RunningAirflow:
     def token(self, username="admin"):
         response = self.client.post("/auth/token", json={"username": username, "password": self.password})
         return response.raise_for_status().json()["access_token"]
+
+    def log_in(self):
+        """Wait until the API server answers."""
+
+        def token():
+            self.require_services()
+            with suppress(httpx.TransportError):
+                return self.token()
+
+        self.client.headers["Authorization"] = f"Bearer {wait_until(token, 'the API server')}"
 
     def api(self, method, path, **arguments):
         self.require_services()
@@ -103,6 +114,19 @@ class RunningAirflow:
         )
         return None if response.status_code == 404 else response.raise_for_status().json()["value"]
 
+    @contextmanager
+    def another_api_server(self, env):
+        """One more on the same database, with some settings changed. It gives a client of its own."""
+        port = free_port()
+        url = f"http://127.0.0.1:{port}"
+        home = copy(self.home)
+        home.env = {**home.env, "AIRFLOW__API__BASE_URL": url, **env}
+        other = RunningAirflow(home, url, self.password)
+        with other.client, _service(home, "api-server", "--host", "127.0.0.1", "--port", str(port)) as server:
+            other.services["api-server"] = server
+            other.log_in()
+            yield other
+
     def log(self, dag_id, run_id, task_id):
         """The raw logs of all the task's tries."""
         folder = self.home.folder / "logs" / f"dag_id={dag_id}" / f"run_id={run_id}" / f"task_id={task_id}"
@@ -119,7 +143,7 @@ def _task_path(dag_id, run_id, task_id):
 
 @contextmanager
 def _service(home, name, *arguments):
-    with (home.folder / f"{name}.out").open("w") as output:
+    with (home.folder / f"{name}.out").open("a") as output:
         process = psutil.Popen(
             [sys.executable, "-m", "airflow", name, *arguments],
             env=home.env,
@@ -151,6 +175,7 @@ def running_airflow(folder, dags_folder, env=None, *, triggerer=False, users=Non
     password = secrets.token_hex(8)
     settings = {
         "AIRFLOW__API__BASE_URL": url,
+        "AIRFLOW__API__SECRET_KEY": secrets.token_hex(32),
         "AIRFLOW__API_AUTH__JWT_SECRET": secrets.token_hex(32),
         "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{url}/execution/",
         "AIRFLOW__CORE__EXECUTOR": "LocalExecutor",
@@ -179,14 +204,9 @@ def running_airflow(folder, dags_folder, env=None, *, triggerer=False, users=Non
         def start(name, *arguments):
             airflow.services[name] = stack.enter_context(_service(home, name, *arguments))
 
-        def log_in():
-            airflow.require_services()
-            with suppress(httpx.TransportError):
-                return airflow.token()
-
         # A task fails if it starts before the API server answers.
         start("api-server", "--host", "127.0.0.1", "--port", str(port))
-        airflow.client.headers["Authorization"] = f"Bearer {wait_until(log_in, 'the API server')}"
+        airflow.log_in()
         for name, arguments in services.items():
             start(name, *arguments)
         yield airflow

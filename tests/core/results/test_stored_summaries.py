@@ -19,7 +19,7 @@ def stored(request):
 def test_the_view_and_the_log_show_it(stored):
     messages = [check["shape_anomaly"]["message"] for check in stored["checks"] if check["shape_anomaly"]]
     assert messages
-    for shown in (unescape(render_page(stored)), format_summary(Report.from_dict(stored))):
+    for shown in (unescape(render_page(Report.from_dict(stored))), format_summary(Report.from_dict(stored))):
         assert all(message in shown for message in messages)
 
 

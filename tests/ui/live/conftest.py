@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.airflow_support import free_port, running_airflow, wait_until
+from tests.ui.browser import chromium, log_in
 
 HERE = Path(__file__).parent
 ORDERS = [
@@ -18,6 +19,16 @@ ORDERS = [
     (3, 30, "2024-12-31T10:00:00Z", "CANARY-77"),
     (4, 500, "2024-06-01T10:00:00Z", "both"),
 ]
+MORE_TABLES = """
+    CREATE TABLE stock (id INTEGER PRIMARY KEY, level INTEGER);
+    INSERT INTO stock VALUES (1, 5), (2, 7);
+    CREATE TABLE accounts (id INTEGER PRIMARY KEY, tenant TEXT, email TEXT);
+    INSERT INTO accounts VALUES (1, 'acme', 'a@example.com'), (2, 'globex', NULL);
+    CREATE TABLE mended AS SELECT * FROM accounts;
+    CREATE TABLE vanishing AS SELECT 1 AS id;
+    CREATE TABLE starved AS SELECT 1 AS id;
+    CREATE TABLE neglected AS SELECT 1 AS id;
+"""
 
 
 class Mailbox:
@@ -70,6 +81,7 @@ def data(tmp_path_factory):
             "CREATE TABLE orders (id INTEGER PRIMARY KEY, amount REAL, created_at TEXT, note TEXT)"
         )
         database.executemany("INSERT INTO orders VALUES (?, ?, ?, ?)", ORDERS)
+        database.executescript(MORE_TABLES)
     (folder / "good.csv").write_text("id,amount\n1,5\n2,6\n")
     (folder / "bad.csv").write_text("id,amount\n1,5\n2,\n")
     (folder / "xcom").mkdir()
@@ -84,6 +96,8 @@ def airflow(tmp_path_factory, data, mailbox, statsd):
         "SHOP_DATA": data,
         "PYTHONPATH": HERE,
         "AIRFLOW_CONN_SHOP": json.dumps({"conn_type": "sqlite", "host": str(data / "shop.db")}),
+        "AIRFLOW_CONN_RESULTS": json.dumps({"conn_type": "sqlite", "host": str(data / "results.db")}),
+        "AIRFLOW__DATA_QUALITY__RESULTS_CONN_ID": "results",
         "AIRFLOW_CONN_SMTP_DEFAULT": json.dumps({"conn_type": "smtp", **smtp}),
         "AIRFLOW__CORE__AUTH_MANAGER": "auth.AuthManagerByDag",
         # The large summary of `orders` goes through the custom backend, and the others stay in the database.
@@ -96,9 +110,42 @@ def airflow(tmp_path_factory, data, mailbox, statsd):
         "AIRFLOW__OPENLINEAGE__TRANSPORT": json.dumps(transport),
         "AIRFLOW__OPENLINEAGE__EXECUTION_TIMEOUT": 90,
     }
-    users = {"outsider": "viewer", "no_xcom": "viewer"}
-    with running_airflow(tmp_path_factory.mktemp("airflow"), HERE / "dags", env, users=users) as airflow:
+    users = {"outsider": "op", "no_xcom": "viewer", "reader": "viewer"}
+    home = tmp_path_factory.mktemp("airflow")
+    with running_airflow(home, HERE / "dags", env, users=users, base_path="/airflow") as airflow:
         yield airflow
+
+
+@pytest.fixture(scope="package")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="package")
+def page(airflow, browser):
+    """Airflow's UI, with the admin logged in."""
+    return log_in(browser, airflow.url, "admin", airflow.password, viewport={"width": 1900, "height": 1000})
+
+
+@pytest.fixture(scope="package")
+def change_data(data):
+    def change(script):
+        with closing(sqlite3.connect(data / "shop.db")) as database:
+            database.executescript(script)
+
+    return change
+
+
+@pytest.fixture(scope="package")
+def stock_runs(airflow, change_data):
+    """All passes. Then both checks on `stock` fail, one table is gone, and another's load fails."""
+    first = airflow.trigger("stock")
+    assert set(airflow.wait_for_run("stock", first).values()) == {"success"}
+    change_data("INSERT INTO stock VALUES (3, NULL), (4, 1); DROP TABLE vanishing")
+    second = airflow.trigger("stock", conf={"break_the_load": True})
+    airflow.wait_for_run("stock", second)
+    return first, second
 
 
 @pytest.fixture(scope="package")

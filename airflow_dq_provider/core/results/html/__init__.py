@@ -1,1 +1,1 @@
-"""The summary as pages. Each is one self-contained file, and none of this needs Airflow."""
+"""The summary as one self-contained page. None of this needs Airflow, whose pages build on it."""

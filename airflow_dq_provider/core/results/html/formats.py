@@ -1,13 +1,23 @@
-"""Numbers and values as the view words them."""
+"""Numbers, times and values as the pages word them."""
 
 import json
+from datetime import UTC, datetime, timedelta
 from decimal import ROUND_HALF_UP, Decimal
+from itertools import groupby
 from typing import Any
+
+_STATUS_LABELS = {"error": "could not run", "unchecked": "not checked"}
+
+
+def status(name: str) -> str:
+    return _STATUS_LABELS.get(name, name)
 
 
 def count(number: int, noun: str = "") -> str:
     """`1,200`, or `1,200 rows`."""
-    return f"{number:,} {noun}{'s' if noun and number != 1 else ''}".rstrip()
+    if not noun:
+        return f"{number:,}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def rate(violations: int, evaluated: int) -> str:
@@ -31,6 +41,37 @@ def measure(value: Any) -> str:
     return cell(value)
 
 
+def limits(low: Any, high: Any) -> str:
+    """An expected range, either end of which may be open."""
+    if low is None:
+        return f"at most {measure(high)}"
+    if high is None:
+        return f"at least {measure(low)}"
+    return measure(low) if low == high else f"{measure(low)} to {measure(high)}"
+
+
+def instant(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def day(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%d %b}".lstrip("0")
+
+
+def short_path(name: str) -> str:
+    """A long path's last parts, which tell it from its neighbours."""
+    parts = name.split("/")
+    return "/".join(["…", *parts[-2:]]) if len(name) > 48 and len(parts) > 3 else name
+
+
+def duration(length: timedelta) -> str:
+    """Rounded down, in the largest unit of which there are two."""
+    for unit in ("day", "hour"):
+        if (number := length // timedelta(**{f"{unit}s": 1})) >= 2:
+            return count(number, unit)
+    return count(length // timedelta(minutes=1), "minute")
+
+
 def tick(value: float) -> str:
     """A short label for an axis, with no exponent."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{Decimal(f'{value:.3g}'):f}"
@@ -41,3 +82,17 @@ def cell(value: Any) -> str:
     if value is None:
         return "NULL"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def visible_parts(text: str) -> list[tuple[str, str]]:
+    """Each part with its kind: `plain`, `space` at either end, or the `code` of what has no shape."""
+    start = len(text) - len(text.lstrip(" "))
+    end = max(len(text.rstrip(" ")), start)
+    parts = [("space", text[:start])]
+    for has_shape, run in groupby(text[start:end], key=str.isprintable):
+        if has_shape:
+            parts.append(("plain", "".join(run)))
+        else:
+            parts += [("code", ascii(character)[1:-1]) for character in run]
+    parts.append(("space", text[end:]))
+    return [(kind, part) for kind, part in parts if part]

@@ -1,9 +1,8 @@
-"""Renders the view's pages. Each is one self-contained file, and none of this needs Airflow."""
+"""Renders a summary's page, and sets up the templates that Airflow's pages extend."""
 
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -11,62 +10,54 @@ from typing import Any
 import jinja2
 
 from airflow_dq_provider.core.results.html import formats
+from airflow_dq_provider.core.results.html.export_command import export_command
 from airflow_dq_provider.core.results.html.rows import columns_of, offending_rows, shared_folder
-from airflow_dq_provider.core.results.html.trends import Run, TaskTrend
-from airflow_dq_provider.core.results.report import STATUSES
+from airflow_dq_provider.core.results.summary import MAX_SUMMARY_BYTES, STATUSES, CheckResult, Summary
 
-WORST_FIRST = STATUSES[::-1]
+PACKAGE = "airflow_dq_provider.core.results.html"
 
 
-def render_page(summary: Mapping[str, Any], *, back_url: str | None = None) -> str:
+def render_page(report: Summary) -> str:
     """The Source Records view of one summary."""
-    checks = sorted(summary["checks"], key=lambda check: WORST_FIRST.index(check["status"]))
-    key_columns = summary.get("key_columns") or []
-    rows = offending_rows(checks, key_columns)
-    return _render(
-        "summary.html",
-        summary=summary,
-        checks=checks,
-        tally=Counter(check["status"] for check in checks),
-        rows=rows,
-        columns=columns_of(rows, key_columns),
-        folder=shared_folder(rows),
-        back_url=back_url,
-    )
+    return environment().get_template("summary.html").render(summary_values(report))
 
 
-def render_trends(dag_id: str, runs: Sequence[Run], tasks: Sequence[TaskTrend], *, is_cut: bool) -> str:
-    """Each check's violation rate over `runs`, which come oldest first."""
-    plotted = [
-        (task, sorted(task.plots(runs), key=lambda plot: WORST_FIRST.index(plot.status))) for task in tasks
-    ]
-    plotted.sort(key=lambda pair: min((WORST_FIRST.index(plot.status) for plot in pair[1]), default=0))
-    return _render("trends.html", dag_id=dag_id, runs=runs, tasks=plotted, is_cut=is_cut)
-
-
-def render_notice(title: str, text: str) -> str:
-    """A page that says why there is nothing to show."""
-    return _render("notice.html", title=title, text=text)
-
-
-def _render(template: str, **values: Any) -> str:
-    return _environment().get_template(template).render(values)
+def summary_values(report: Summary) -> dict[str, Any]:
+    """What `summary.html` is filled with."""
+    checks = sorted(report.checks, key=_badness, reverse=True)
+    rows = offending_rows(checks, report.key_columns)
+    return {
+        "summary": report,
+        "checks": checks,
+        "tally": Counter(check.status for check in checks),
+        "commands": {check.name: export_command(report, check) for check in checks},
+        "rows": rows,
+        "rows_by_check": Counter(name for row in rows for name in row.failures),
+        "columns": columns_of(rows, report.key_columns),
+        "folder": shared_folder(rows),
+        "size_limit": f"{MAX_SUMMARY_BYTES // 1024} KiB",
+    }
 
 
 @cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("airflow_dq_provider.core.results.html"),
+def environment(*more_packages: str) -> jinja2.Environment:
+    """Finds templates in each package's `templates`, and inlines their `page.css` and `page.js`."""
+    packages = (PACKAGE, *more_packages)
+    templates = jinja2.Environment(
+        loader=jinja2.ChoiceLoader([jinja2.PackageLoader(package) for package in packages]),
         autoescape=True,
         lstrip_blocks=True,
     )
-    for format_value in (formats.allowance, formats.cell, formats.count, formats.measure, formats.rate):
-        environment.globals[format_value.__name__] = format_value
-    assets = files("airflow_dq_provider.core.results.html") / "templates"
-    script = (assets / "page.js").read_text("utf-8")
-    environment.globals.update(
-        style=(assets / "page.css").read_text("utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    style, script = (
+        "\n".join((files(package) / "templates" / name).read_text("utf-8") for package in packages)
+        for name in ("page.css", "page.js")
     )
-    return environment
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    templates.globals.update(formats=formats, style=style, script=script, script_hash=script_hash)
+    return templates
+
+
+def _badness(check: CheckResult) -> tuple[int, float]:
+    """By status, and then by the share of the rows that fail."""
+    share = (check.violations or 0) / check.evaluated if check.evaluated else 0
+    return STATUSES.index(check.status), share

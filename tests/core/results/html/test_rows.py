@@ -7,14 +7,20 @@ import pytest
 
 from airflow_dq_provider.core import evaluate
 from airflow_dq_provider.core.results.html.rows import columns_of, offending_rows
+from airflow_dq_provider.core.results.report import CheckResult
 from airflow_dq_provider.core.rules import Between, NotNull
-from tests.core.results.html.summaries import check, record
+from tests.core.results.html.summaries import record
+
+
+def check(name="a", **more):
+    return CheckResult(name=name, status="failed", **more)
 
 
 def marks(rows):
     """How many rows have each set of marked cells."""
     return Counter(
-        tuple((name, row.cells[name]) for name in sorted(row.cells) if row.failures_in(name)) for row in rows
+        tuple((name, row.cells[name]) for name in sorted(row.cells) if row.checks_failed_in(name))
+        for row in rows
     )
 
 
@@ -29,11 +35,10 @@ def test_each_offending_row_shows_once_with_exactly_its_bad_cells(tmp_path, key)
     bad = {"a": [None], "b": [None, 50, 60], "c": [60]}
 
     report = evaluate(f"sqlite:///{tmp_path}/t.db", checks, table="t")
-    summary = report.to_dict()
 
     expected = Counter(tuple(cell for cell in row.items() if cell[1] in bad[cell[0]]) for row in table)
     del expected[()]
-    assert marks(offending_rows(summary["checks"], summary["key_columns"])) == expected
+    assert marks(offending_rows(report.checks, report.key_columns)) == expected
     assert report.to_html().count('class="violation"') == sum(map(len, expected.elements()))
 
 
