@@ -1,5 +1,6 @@
 """Where the store is. No message here quotes what was given, since it may hold a password."""
 
+import re
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from sqlalchemy.exc import ArgumentError
 
 from airflow_dq_provider.core.errors import ConfigurationError
 
+_TWO_ATS_AFTER_USER = re.compile(r"[^:]*://[^:/]*:[^@]*@[^@]*@")
 _BACKENDS = ("sqlite", "postgresql", "mysql", "mariadb")
 _FILE_ENDINGS = (".db", ".sqlite", ".sqlite3")
 
@@ -49,7 +51,7 @@ def _parse(text: str) -> URL:
     except (ArgumentError, ValueError):
         url = None
     # With a bare '@' in the password, part of it would be tried, and shown, as the host.
-    if url is None or (url.host and "@" in text.partition("@")[2].partition("?")[0]) or "@" in f"{url.host}":
+    if url is None or _TWO_ATS_AFTER_USER.match(text):
         raise ConfigurationError(
             "The results store is not a valid SQLAlchemy URL; is its password URL-encoded?"
         )
