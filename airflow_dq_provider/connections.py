@@ -60,7 +60,7 @@ def _engine_for(conn_id: str, conn_type: str) -> tuple[Engine, Hook]:
 
 def storage_path(path: str | ObjectStoragePath, conn_id: str | None = None) -> str | ObjectStoragePath:
     """A local path as it is; a URL through Airflow's object storage, by its own connection or `conn_id`."""
-    if isinstance(path, str) and "://" not in path:
+    if isinstance(path, str) and ("://" not in path or path.startswith("iceberg://")):
         return path
     url = urlsplit(str(path))
     if url.password:

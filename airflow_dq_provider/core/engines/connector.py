@@ -13,7 +13,21 @@ from airflow_dq_provider.core.engines.descriptor import DatabaseFile, require_fi
 from airflow_dq_provider.core.engines.registry import BUILT_IN, engine_named
 from airflow_dq_provider.core.errors import ConfigurationError
 
-_FILE_SCHEMES = {"file", "memory", "s3", "s3a", "gs", "gcs", "az", "abfs", "abfss", "adl", "http", "https"}
+_FILE_SCHEMES = {
+    "file",
+    "memory",
+    "s3",
+    "s3a",
+    "gs",
+    "gcs",
+    "az",
+    "abfs",
+    "abfss",
+    "adl",
+    "http",
+    "https",
+    "iceberg",
+}
 
 
 @dataclass(frozen=True)

@@ -1,50 +1,122 @@
 """pandas, Polars and Arrow tables, which DuckDB scans where they lie."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 from airflow_dq_provider.core.basics.reasons import first_line
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError, SourceError
+from airflow_dq_provider.core.files.names import distinct_names, readable_columns
+from airflow_dq_provider.core.files.workspace import Workspace
 from airflow_dq_provider.core.sql.columns import Relation
-
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.files.session import Files
 
 _VIEW = "frame"
 
 
-def frame_relation(engine: Files, frame: object) -> Relation:
+class _Frame(ABC):
+    def __init__(self, data: Any) -> None:
+        self.data = data
+
+    @abstractmethod
+    def columns(self) -> list[tuple[str, object]]:
+        """The name and the type of each."""
+
+    @abstractmethod
+    def part(self, names: dict[int, str]) -> object:
+        """The columns at these positions, under these names. No data is copied."""
+
+
+class _Pandas(_Frame):
+    def columns(self) -> list[tuple[str, object]]:
+        return [(str(name), type) for name, type in self.data.dtypes.items()]
+
+    def part(self, names: dict[int, str]) -> object:
+        return type(self.data)({name: self.data.iloc[:, at].array for at, name in names.items()}, copy=False)
+
+
+class _Arrow(_Frame):
+    def columns(self) -> list[tuple[str, object]]:
+        return [(field.name, field.type) for field in self.data.schema]
+
+    def part(self, names: dict[int, str]) -> object:
+        return self.data.select(list(names)).rename_columns(list(names.values()))
+
+
+class _ArrowDataset(_Arrow):
+    def part(self, names: dict[int, str]) -> object:
+        """A dataset can only be narrowed or renamed by reading it."""
+        import pyarrow.dataset
+
+        if list(names.values()) == self.data.schema.names:
+            return self.data
+        return self.data.to_table(columns={name: pyarrow.dataset.field(at) for at, name in names.items()})
+
+
+def frame_relation(workspace: Workspace, source: object) -> Relation:
     try:
-        scannable = _scannable(frame)
+        frame = _frame_of(source)
         # From a sample of an object column, DuckDB would take a later 1.5 for the integer 2.
-        engine.execute("SET pandas_analyze_sample = 1000000000000")
-        with engine.guarded():
-            engine.connection.register(_VIEW, scannable)
-        return engine.relation("data frame", engine.dialect.quote(_VIEW), _VIEW)
+        workspace.execute("SET pandas_analyze_sample = 1000000000000")
+        names, types = zip(*frame.columns(), strict=True) if frame.columns() else ((), ())
+        outputs = dict(enumerate(distinct_names(names)))
+        described = _register(workspace, frame, outputs)
     except (CheckError, ImportError) as error:
         raise ConfigurationError(f"The data frame cannot be read: {first_line(error)}") from None
+    alias = workspace.dialect.quote(_VIEW)
+    columns = []
+    for at, output in outputs.items():
+        column = workspace.column(alias, names[at], described.get(output, str(types[at])), output)
+        error = f"The field '{names[at]}' is of type {types[at]}, which cannot be checked: convert it first"
+        columns.append(column if output in described else replace(column, error=error))
+    return Relation("data frame", alias, alias, _VIEW, readable_columns(columns))
 
 
-def _scannable(frame: Any) -> object:
+def _register(workspace: Workspace, frame: _Frame, outputs: dict[int, str]) -> dict[str, str]:
+    """Show DuckDB the columns that it can read, and give their types."""
+
+    def describe(names: dict[int, str]) -> dict[str, str]:
+        with workspace.guarded():
+            workspace.connection.register(_VIEW, frame.part(names))
+        return {each.name: each.type_name for each in workspace.describe(workspace.dialect.quote(_VIEW))}
+
+    def readable(positions: Sequence[int]) -> list[int]:
+        try:
+            describe({at: outputs[at] for at in positions})
+        except CheckError:
+            middle = len(positions) // 2
+            return [*readable(positions[:middle]), *readable(positions[middle:])] if middle else []
+        return list(positions)
+
+    try:
+        return describe(outputs)
+    except CheckError:
+        if not (positions := readable(list(outputs))):
+            raise
+    return describe({at: outputs[at] for at in positions})
+
+
+def _frame_of(source: Any) -> _Frame:
     """Going by the names of its classes spares importing libraries that the caller does not use."""
-    kinds = {f"{each.__module__.partition('.')[0]}.{each.__name__}" for each in type(frame).__mro__}
+    kinds = {f"{each.__module__.partition('.')[0]}.{each.__name__}" for each in type(source).__mro__}
     if "pandas.DataFrame" in kinds:
-        named = [name for name in frame.index.names if name is not None and name not in frame.columns]
-        return frame.reset_index(named) if named else frame
-    if kinds & {"pyarrow.Table", "pyarrow.RecordBatch", "pyarrow.Dataset"}:
-        return frame
+        named = [name for name in source.index.names if name is not None and name not in source.columns]
+        return _Pandas(source.reset_index(named) if named else source)
+    if kinds & {"pyarrow.Table", "pyarrow.RecordBatch"}:
+        return _Arrow(source)
+    if "pyarrow.Dataset" in kinds:
+        return _ArrowDataset(source)
     if "polars.DataFrame" in kinds:
-        return frame.to_arrow()
+        return _Arrow(source.to_arrow())
     # These two are read once, here: the counts and the offending rows must come from the same data.
     if "polars.LazyFrame" in kinds:
         try:
-            return frame.collect().to_arrow()
+            return _Arrow(source.collect().to_arrow())
         except Exception as error:
             raise SourceError(f"The LazyFrame cannot be collected: {first_line(error)}") from None
     if "pyarrow.RecordBatchReader" in kinds:
-        return frame.read_all()
+        return _Arrow(source.read_all())
     raise ConfigurationError(
-        f"A source cannot be of type {type(frame).__name__}: give a database URL or connection, a path,"
+        f"A source cannot be of type {type(source).__name__}: give a database URL or connection, a path,"
         " or a pandas, Polars, Arrow or Spark table"
     )

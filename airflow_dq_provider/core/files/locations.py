@@ -1,18 +1,15 @@
-"""Finding the files that a path, a folder or a glob names, on this machine or on an fsspec file system."""
+"""Paths on this machine or on an fsspec file system, and the files at them."""
 
 from __future__ import annotations
 
 import glob
-import gzip
 import os
 import posixpath
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
-from typing import IO, Any, cast
-from urllib.parse import unquote
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple
 
 from airflow_dq_provider.core.basics.reasons import first_line, scrub
 from airflow_dq_provider.core.errors import (
@@ -22,8 +19,16 @@ from airflow_dq_provider.core.errors import (
     SourceNotFoundError,
 )
 
-_GZIP_MAGIC = b"\x1f\x8b"
-_HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+CATALOG_SCHEME = "iceberg://"
+_WEB = ("http://", "https://")
+_CONNECTION_STRING = re.compile(
+    r"""(?isx) \s* (
+        [a-z][\w ]* = [^/]*? [\s;&,] [a-z][\w ]* = .*                  # host=db user=x, Server=db;Uid=x
+      | (.*[\s;&?,{"'])? \w*(password|passwd|pwd|secret) ["']? \s* [=:] .*
+      | [^/\s]+ : .* @ .*                                             # user:secret@db
+      | \w+ / [^/]+ @ /* [\w.-]+ : \d+ .*                             # user/secret@db:1521
+    )"""
+)
 
 
 @dataclass(frozen=True)
@@ -31,8 +36,16 @@ class File:
     name: str
     """As messages and records give it."""
     path: str
-    file_system: Any = None
+    file_system: Any = field(default=None, compare=False, repr=False)
     """None for a local file."""
+    size: int = field(default=0, compare=False)
+    """In bytes, as stored."""
+    compression: str | None = field(default=None, compare=False)
+    """As fsspec names it. A reader only meets ``gzip``, which DuckDB unpacks as it reads."""
+
+    @property
+    def is_on_web(self) -> bool:
+        return self.name.startswith(_WEB)
 
     @property
     def address(self) -> str:
@@ -44,36 +57,40 @@ class File:
         """For DuckDB, which takes any path for a glob."""
         return glob.escape(self.address)
 
-    @cached_property
-    def partition(self) -> dict[str, str | None]:
-        """What the ``key=value`` folders above the file say."""
-        pairs = re.findall(r"(?:^|(?<=/))([^/=]+)=([^/=]*)/", self.name)
-        return {unquote(key): None if value == _HIVE_NULL else unquote(value) for key, value in pairs}
-
-    @property
-    def is_gzipped(self) -> bool:
-        with self.open() as stream:
-            return isinstance(stream, gzip.GzipFile)
-
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The file's bytes, unpacked if they are gzipped."""
+        """The file's bytes, unpacked."""
         opener = self.file_system.open if self.file_system else open
-        with _reaching(self.name, self.path), opener(self.path, "rb") as stream:
-            packed = stream.read(2) == _GZIP_MAGIC
-            stream.seek(0)
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=stream)) if packed else stream
+        with reaching(self.name, self.path), opener(self.path, "rb") as stream:
+            if self.compression:
+                from fsspec.compression import compr
+
+                yield compr[self.compression](stream, mode="rb")
+            else:
+                yield stream
+
+
+class Entry(NamedTuple):
+    """One name in a folder."""
+
+    name: str
+    size: int | None
+    """None for a folder."""
 
 
 @dataclass(frozen=True)
 class Location:
+    """A file, a folder or a glob, which need not exist."""
+
     name: str
     path: str
-    file_system: Any = None
+    file_system: Any = field(default=None, repr=False)
 
     @classmethod
     def of(cls, source: Any) -> Location:
         name = without_secrets(str(source))
+        if name.startswith(CATALOG_SCHEME):
+            return cls(name, name)
         if hasattr(source, "fs"):
             file_system, path = source.fs, source.path
         elif "://" in name:
@@ -84,56 +101,108 @@ class Location:
 
     @property
     def is_on_web(self) -> bool:
-        return self.name.startswith(("http://", "https://"))
+        return self.name.startswith(_WEB)
+
+    @property
+    def is_in_catalog(self) -> bool:
+        return self.name.startswith(CATALOG_SCHEME)
+
+    @property
+    def absolute(self) -> str:
+        """One spelling for all the ways of naming the place."""
+        if self.file_system:
+            return str(self.file_system.unstrip_protocol(self.path)).rstrip("/")
+        return os.path.realpath(self.path)
+
+    def at(self, path: str) -> Location:
+        """Another place on the same file system."""
+        name = self.file_system.unstrip_protocol(path) if self.file_system else path
+        return Location(name, path, self.file_system)
+
+    def __truediv__(self, name: str) -> Location:
+        return self.at(posixpath.join(self.path, name))
+
+    def parents(self) -> list[Location]:
+        """The folders that it lies in, from the nearest up."""
+        parts = (self.path.rstrip("/") if self.file_system else self.absolute).split("/")
+        return [self.at(path) for end in range(len(parts) - 1, 0, -1) if (path := "/".join(parts[:end]))]
+
+    def parts_below(self, folder: Location) -> list[str] | None:
+        """The names that lead from the folder to here, or None if this lies outside it."""
+        here, above = f"{self.absolute}/", f"{folder.absolute.rstrip('/')}/"
+        return here.removeprefix(above).split("/")[:-1] if here.startswith(above) else None
 
     def neighbours(self, name: str) -> list[Location]:
         """Where a second file may be: beside this one, or where its name says, by the same login."""
-        scheme, is_url, rest = name.partition("://")
-        if is_url and (self.is_on_web or not self.name.startswith(f"{scheme}://")):
-            return [Location.of(name)]
-        if is_url:
-            return [Location(without_secrets(name), re.sub("^[^/]*@", "", rest), self.file_system)]
+        if "://" in name:
+            return [self.resolve(name)]
+        if self.is_in_catalog:
+            table = [] if "/" in name else [f"{self.name.rpartition('/')[0]}/{name}"]
+            return [Location.of(each) for each in [*table, name]]
         folder = posixpath.dirname(self.path.rstrip("/"))
         while glob.has_magic(folder) and not (self.file_system is None and os.path.isdir(folder)):
             folder = posixpath.dirname(folder)
         paths = [posixpath.join(folder, name), *([] if self.file_system else [name])]
         return [Location(name, path, self.file_system) for path in paths]
 
-    def files(self) -> list[File]:
-        if self.is_on_web:
-            return [File(self.name, self.path, self.file_system)]
-        with _reaching(self.name, self.path):
-            paths = self._remote_paths() if self.file_system else self._local_paths()
-        address = self.file_system.unstrip_protocol if self.file_system else str
-        return [File(address(path), path, self.file_system) for path in sorted(paths)]
+    def resolve(self, url: str) -> Location:
+        """A place that is named in full. On the same kind of file system, it gets the same login."""
+        scheme, _, rest = url.partition("://")
+        protocols = self.file_system.protocol if self.file_system and not self.is_on_web else ()
+        if scheme in ([protocols] if isinstance(protocols, str) else protocols):
+            return Location(without_secrets(url), re.sub("^[^/]*@", "", rest), self.file_system)
+        return Location.of(re.sub("^file:/(?!/)", "file:///", url))  # Hadoop writes one slash.
 
-    def _local_paths(self) -> list[str]:
-        if os.path.isfile(self.path):
-            return [self.path]
-        pattern = os.path.join(glob.escape(self.path), "**") if os.path.isdir(self.path) else self.path
-        return self._data_among(list(filter(os.path.isfile, glob.glob(pattern, recursive=True))))
+    def file(self, size: int = 0) -> File:
+        return File(self.name, self.path, self.file_system, size)
 
-    def _remote_paths(self) -> list[str]:
-        # A sensor must see the file that has landed since it last looked.
-        self.file_system.invalidate_cache()
-        try:
-            if self.file_system.info(self.path)["type"] == "file":
-                return [self.path]
-            found = self.file_system.find(self.path, detail=True)
-        except FileNotFoundError:
-            found = self.file_system.glob(self.path, detail=True)
-        files = [path for path, about in found.items() if about["type"] == "file" and not path.endswith("/")]
-        return self._data_among(files)
+    def entry(self) -> Entry | None:
+        """What is at exactly this path, if anything."""
+        name = posixpath.basename(self.path.rstrip("/"))
+        if self.is_on_web:  # A signed address may allow GET and nothing else.
+            return Entry(name, 0)
+        with reaching(self.name, self.path):
+            if self.file_system:
+                # A sensor must see the file that has landed since it last looked.
+                self.file_system.invalidate_cache()
+                try:
+                    return _entry(name, self.file_system.info(self.path))
+                except FileNotFoundError:
+                    return None
+            if os.path.isfile(self.path):
+                return Entry(name, os.path.getsize(self.path))
+            return Entry(name, None) if os.path.isdir(self.path) else None
 
-    def _data_among(self, paths: list[str]) -> list[str]:
-        """Leave out what writers keep beside the data, such as ``_SUCCESS``, unless it was asked for."""
-        asked = set(re.findall(r"(?:^|/)([_.~][^/*?\[]*)", self.path))
+    def entries(self, pattern: str = "*") -> list[Entry]:
+        """What the folder holds. An object store leaves out the names that do not start as the pattern does."""
+        with reaching(self.name, self.path):
+            try:
+                return self._remote_entries(pattern) if self.file_system else self._local_entries()
+            except (FileNotFoundError, NotADirectoryError):
+                return []
 
-        def is_aside(part: str) -> bool:
-            return part.startswith(("_", ".", "~$")) and "=" not in part and not part.startswith(tuple(asked))
+    def _local_entries(self) -> list[Entry]:
+        with os.scandir(self.path or ".") as found:
+            return [
+                Entry(each.name, None if each.is_dir() else each.stat().st_size)
+                for each in found
+                if each.is_dir() or each.is_file()
+            ]
 
-        depth = re.split(r"[*?\[]", self.path)[0].count("/")
-        return [path for path in paths if not any(map(is_aside, path.split("/")[depth:]))]
+    def _remote_entries(self, pattern: str) -> list[Entry]:
+        if pattern.startswith("*"):
+            found = self.file_system.ls(self.path, detail=True)
+        else:
+            matches = self.file_system.glob(posixpath.join(glob.escape(self.path), pattern), detail=True)
+            found = matches.values()
+        # Some tools mark a folder with an empty object of the folder's own name.
+        inside = [about for about in found if about["name"].strip("/") != self.path.strip("/")]
+        return list({_entry(posixpath.basename(about["name"].rstrip("/")), about): None for about in inside})
+
+
+def _entry(name: str, about: dict[str, Any]) -> Entry:
+    is_file = about["type"] == "file" and not about["name"].endswith("/")
+    return Entry(name, about["size"] if is_file else None)
 
 
 def _open_url(name: str, url: str) -> tuple[Any, str]:
@@ -148,19 +217,30 @@ def _open_url(name: str, url: str) -> tuple[Any, str]:
 
 def without_secrets(address: str) -> str:
     """A URL may hold a password, and the query of a web address a signature."""
-    if address.startswith(("http://", "https://")):
+    if address.startswith(_WEB):
         address = address.partition("?")[0]
     return re.sub(r"(?<=://)([^/:@]*):[^/]*@", r"\1@", address)
 
 
+def not_found(name: str) -> DataQualityError:
+    """What was taken for a path may be a driver's connection string, which must not be repeated."""
+    if "://" not in name.partition("=")[0] and _CONNECTION_STRING.fullmatch(name):
+        return ConfigurationError(
+            "No file matches the source, which looks like a connection string."
+            " Give a database as a URL, such as postgresql://user@host/database"
+        )
+    return SourceNotFoundError(f"No file matches '{name}'")
+
+
 @contextmanager
-def _reaching(name: str, path: str) -> Iterator[None]:
+def reaching(name: str, path: str = "") -> Iterator[None]:
+    """Talk to a file system inside. Each has errors of its own, and they become ours."""
     try:
         yield
     except DataQualityError:
         raise
     except FileNotFoundError:
-        raise SourceNotFoundError(f"No file matches '{name}'") from None
-    except Exception as error:  # Each file system has errors of its own.
+        raise not_found(name) from None
+    except Exception as error:
         secrets = [path.partition("?")[2], *re.findall("://[^/:@]*:([^/]*)@", path)]
         raise SourceError(f"'{name}' cannot be read: {scrub(first_line(error), secrets)}") from None

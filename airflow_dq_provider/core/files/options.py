@@ -8,7 +8,6 @@ from pydantic import AfterValidator, Field
 
 from airflow_dq_provider.core.basics.time_formats import TimeFormat
 from airflow_dq_provider.core.config.arguments import AS_LIST, Arguments, Name, Names, plain_text, read_by
-from airflow_dq_provider.core.errors import ConfigurationError
 
 Format = Literal["csv", "json", "xlsx", "parquet", "delta", "iceberg"]
 TypeName = Literal["text", "number", "integer", "float", "boolean", "date", "timestamp"]
@@ -57,14 +56,3 @@ class FileOptions(Arguments):
             raise ValueError("the delimiter cannot be the quote or the escape too")
         if self.version is not None and self.branch is not None:
             raise ValueError("give version or branch, not both")
-
-    def keep_to(self, format: str) -> None:
-        """Refuse an option that would be ignored."""
-        typing = {"null_values", "decimal", "day_first", "date_format", "types"}
-        useful = {
-            "csv": set(type(self).model_fields) - {"sheet", "version", "branch", "catalog"},
-            "xlsx": typing | {"sheet", "skip_rows", "columns"},
-            "json": typing | {"encoding"},
-        }.get(format, set())
-        if useless := sorted(self.model_fields_set - useful - {"format"}):
-            raise ConfigurationError(f"{self.label()}{useless[0]} does not apply to {format}")

@@ -3,9 +3,20 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from airflow_dq_provider.core.files.locations import File
 from airflow_dq_provider.core.sql.columns import Column
+from airflow_dq_provider.core.sql.value import Sql
+
+
+class TableName(NamedTuple):
+    name: str
+    """As messages give it."""
+    alias: Sql
+    """What qualifies the table's columns."""
+    is_main: bool
+    """False for a second table, such as a ``ref_table``, of whose layout ``file_options`` says nothing."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +26,7 @@ class FileScan:
     files: Sequence[File]
     """Some of those that the reader was opened on, and at least one."""
     columns: frozenset[str]
+    """The names in the ``Stored`` needs of the reader's columns. There may be none."""
     file_column: str | None = None
     """If given, the name under which to add the name of each row's file."""
     row_column: str | None = None
@@ -28,19 +40,11 @@ class Reader(ABC):
     costly = False
     may_be_malformed = False
     prunes = False
-    shows_sql = True
-    """Whether a user could run what ``select`` gives, once the run has ended."""
 
     @abstractmethod
-    def select(self, scan: FileScan) -> str:
+    def select(self, scan: FileScan) -> Sql:
         """A whole SELECT."""
 
     def names_in_use(self) -> Collection[str]:
         """Every name that ``select`` may give to an output."""
         return [column.name for column in self.columns]
-
-    def expect_scans(self, count: int) -> None:  # noqa: B027
-        """Notice that so many statements are about to read the files."""
-
-    def raise_if_at_fault(self, error: str) -> None:  # noqa: B027
-        """Given DuckDB's error in full: if these files caused it, say why."""

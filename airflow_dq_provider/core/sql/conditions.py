@@ -15,6 +15,12 @@ class Comparison(Sql):
     """A test of one value against a constant, which statistics and indexes can answer."""
 
     subject: Sql
+    operator: str
+    constant: Sql
+
+
+class UserSql(Sql):
+    """What the user wrote, in brackets and with its parameters filled in."""
 
 
 class AnyOf(Sql):
@@ -27,7 +33,7 @@ class AllOf(Sql):
 
 def compare(subject: Sql, operator: str, constant: Sql) -> Sql:
     condition = Comparison.of(joined([subject, Sql(operator), constant], " "))
-    condition.subject = subject
+    condition.subject, condition.operator, condition.constant = subject, operator, constant
     return condition
 
 

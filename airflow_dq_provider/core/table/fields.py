@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from airflow_dq_provider.core.basics.names import find_name, suggest_names
+from airflow_dq_provider.core.basics.names import find_name, listed, suggest_names
 from airflow_dq_provider.core.config.options import Cast
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation, Use
+from airflow_dq_provider.core.sql.conditions import UserSql
 from airflow_dq_provider.core.sql.fragments import Fragment, Word
 from airflow_dq_provider.core.sql.value import ColumnName, Derived, Mark, Need, Sql, Stored, aliased, sql
 from airflow_dq_provider.core.table.casts import cast_column
@@ -72,7 +73,7 @@ class Fields:
             expression = fragment.bracketed(self.parameters)
         except ValueError as error:
             raise CheckError(f"The {what} is refused: {error}") from None
-        expression = expression.needing(expression.needs | self._needs_of(fragment))
+        expression = UserSql.of(expression.needing(expression.needs | self._needs_of(fragment)))
         self._refuse_broken(fragment, expression)
         return expression
 
@@ -143,6 +144,12 @@ class Fields:
             name = None if self.find(word.text) else find_name(word.text, self._broken)
             if name and (word.is_quoted or not self._binds(expression)):
                 raise CheckError(self._broken[name])
+            if len(twins := self._matching([word.text])) > 1 and self._is_hidden(twins[0], expression):
+                raise CheckError(f"In SQL, {self.session.name} cannot tell apart the fields {listed(twins)}")
+
+    def _is_hidden(self, name: str, expression: Sql) -> bool:
+        """Whether the relation keeps the column under another name, and the expression needs this one."""
+        return Stored(name) not in self._columns[name].sql.needs and not self._binds(expression)
 
     def _binds(self, expression: Sql) -> bool:
         try:
