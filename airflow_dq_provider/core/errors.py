@@ -17,19 +17,16 @@ class SourceNotFoundError(SourceError):
     """There is no such table or file."""
 
 
+class UntidyTextError(SourceError):
+    """A file does not go on as it began: its encoding or its line ends change, or it has a line of blanks."""
+
+
 class ExportError(DataQualityError):
     """The anomalies could not be written. Trying again may help."""
 
 
 class CancelledError(DataQualityError):
     """The run was stopped before it had a verdict."""
-
-
-class ReadAgain(DataQualityError):
-    """A file is not what its first rows suggested. The run starts again on ``source``, which knows better."""
-
-    def __init__(self, source: object) -> None:
-        self.source = source
 
 
 class CheckError(DataQualityError):

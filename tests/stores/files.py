@@ -14,6 +14,8 @@ class Csv(Store):
         **DuckDB.lacks,
         "infinity": "in a file of text, 'infinity' is merely unreadable",
     }
+    told: ClassVar = {"text": "text", "nocase": "text", "int": "integer", "float": "float", "single": "float"}
+    """Nothing in the file tells a code from a number, or gives a type to no values."""
 
     def __init__(self, request, cleanup):
         self.folder = request.getfixturevalue("tmp_path_factory").mktemp(self.suffix)
@@ -23,10 +25,8 @@ class Csv(Store):
         path = self.folder / f"{name}.{self.suffix}"
         values = [list(map(typed, row, columns.values())) for row in rows]
         path.write_text("".join(f"{line}\n" for line in self.lines(list(columns), values)), newline="")
-        # Nothing in the file tells text that spells numbers from numbers, or gives a type to no values.
-        declared = {"text": "text", "nocase": "text", "float": "float", "single": "float"}
         self.declared[str(path)] = {
-            name: declared[kind] for name, kind in columns.items() if kind in declared
+            name: self.told[kind] for name, kind in columns.items() if kind in self.told and name != "id"
         }
         return str(path)
 
@@ -43,6 +43,14 @@ class Csv(Store):
 
 class JsonLines(Csv):
     suffix = "jsonl"
+    told: ClassVar = {
+        **Csv.told,
+        "decimal": "number",
+        "date": "date",
+        "wall": "timestamp",
+        "instant": "timestamp",
+    }
+    """These are written as strings, which are text until something says otherwise."""
 
     def lines(self, names, rows):
         return [json.dumps(dict(zip(names, row, strict=True)), default=str) for row in rows]

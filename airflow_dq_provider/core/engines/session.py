@@ -154,9 +154,6 @@ class Session(ABC):
         """Whether this file is a part of the source."""
         return False
 
-    def expect_scans(self, count: int) -> None:  # noqa: B027
-        """Notice that so many statements are about to read the table."""
-
     def fetch_measures(self, sql: Sql, count: int) -> Row:
         """The one row of a scan that takes ``count`` measures."""
         return self.fetch(sql)[0]
@@ -185,6 +182,10 @@ class Session(ABC):
     def default_relation(self) -> Relation | None:
         """What to check when neither a table nor a query is named: the file or data frame itself."""
         return None
+
+    def provisional_relation(self) -> Relation | None:
+        """``default_relation``, for a caller who will look into its ``doubt``."""
+        return self.default_relation()
 
     def table_relation(self, name: str) -> Relation:
         parts = [double.replace('""', '"') or back or bare for double, back, bare in _NAME_PART.findall(name)]

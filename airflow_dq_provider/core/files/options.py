@@ -41,6 +41,7 @@ class FileOptions(Arguments):
     null_values: Annotated[Sequence[Annotated[str, AfterValidator(plain_text)]], AS_LIST] | None = None
     decimal: Literal[".", ","] | None = None
     day_first: bool | None = None
+    last_year: Annotated[int, Field(ge=1900, le=2200)] | None = None
     date_format: Annotated[str | Mapping[str, str], read_by(_read_date_formats, json=str)] | None = None
     types: Mapping[Name, TypeName] | None = None
     version: Annotated[int, Field(ge=0)] | None = None

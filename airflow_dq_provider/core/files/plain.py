@@ -42,12 +42,15 @@ class PlainTable(FileTable):
         entry: Entry | None,
         options: FileOptions,
         run: Options | None,
+        *,
+        provisional: bool = False,
     ) -> None:
         """``run`` has the filter and window. It is None for a second table."""
         self._location, self._options, self._run = location, options, run
         self._listing = Listing(location, entry)
         stem = posixpath.basename(self._listing.base.name.rstrip("/")).partition(".")[0]
         super().__init__(workspace, location.name, stem or "file", is_main=run is not None)
+        self.table = self.table._replace(may_be_provisional=provisional)
         self._readable: dict[File, File] = {}
         self._chosen: dict[Sql, Files] = {}
 

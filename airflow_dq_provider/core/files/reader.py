@@ -17,6 +17,8 @@ class TableName(NamedTuple):
     """What qualifies the table's columns."""
     is_main: bool
     """False for a second table, such as a ``ref_table``, of whose layout ``file_options`` says nothing."""
+    may_be_provisional: bool = False
+    """Whether the types may come from the first rows, because the caller will look into ``Reader.doubt``."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,10 @@ class Reader(ABC):
     @abstractmethod
     def select(self, scan: FileScan) -> Sql:
         """A whole SELECT."""
+
+    def doubt(self) -> Sql | None:
+        """See ``Relation.doubt``."""
+        return None
 
     def names_in_use(self) -> Collection[str]:
         """Every name that ``select`` may give to an output."""

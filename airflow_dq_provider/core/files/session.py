@@ -44,6 +44,11 @@ class Files(Workspace):
             return frame_relation(self, self._source)
         return self._relation([self._location], is_main=True)
 
+    def provisional_relation(self) -> Relation:
+        if self._location is None:
+            return self.default_relation()
+        return self._relation([self._location], is_main=True, provisional=True)
+
     def table_relation(self, name: str) -> Relation:
         places = self._location.neighbours(name) if self._location else [Location.of(name)]
         return self._relation(places, is_main=False)
@@ -53,12 +58,12 @@ class Files(Workspace):
         location = Location(path, path, file_system)
         return any(table.covers(location) for table in self._tables) or super().reads(file_system, path)
 
-    def _relation(self, places: Sequence[Location], *, is_main: bool) -> Relation:
+    def _relation(self, places: Sequence[Location], *, is_main: bool, provisional: bool = False) -> Relation:
         """Of the first place at which there is a table."""
         missing = []
         for place in places:
             try:
-                self._tables.append(self._table(place, is_main=is_main))
+                self._tables.append(self._table(place, is_main=is_main, provisional=provisional))
                 return self._tables[-1].relation()
             except SourceNotFoundError as error:
                 missing.append(error)
@@ -66,13 +71,14 @@ class Files(Workspace):
                 raise SourceError(f"'{place.name}' cannot be read: {error}") from None
         raise missing[0]
 
-    def _table(self, location: Location, *, is_main: bool) -> FileTable:
+    def _table(self, location: Location, *, is_main: bool, provisional: bool) -> FileTable:
         options = self._file_options
         entry = None if location.is_in_catalog else location.entry()
         given = options.format if is_main else None
         format = given if given in TABLE_FORMATS else _table_format(location, entry)
         if format is None:
-            return PlainTable(self, location, entry, options, self._options if is_main else None)
+            run = self._options if is_main else None
+            return PlainTable(self, location, entry, options, run, provisional=provisional)
         if given not in (None, format):
             raise ConfigurationError(f"{options.label()}format is {given}, but '{location.name}' is {format}")
         if is_main:

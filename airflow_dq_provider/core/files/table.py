@@ -58,7 +58,7 @@ class FileTable(ABC):
         return Shapes(self.table.alias, self.columns)
 
     def relation(self) -> Relation:
-        name, alias, _ = self.table
+        name, alias, *_ = self.table
         hidden = [self.file_column, self.row_column]
         return _FileRelation(
             name,
@@ -85,6 +85,9 @@ class FileTable(ABC):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _FileRelation(Relation):
     files: FileTable
+
+    def doubt(self) -> Sql | None:
+        return self.files.reader.doubt()
 
     def source(self, columns: frozenset[str], conditions: Sequence[Sql]) -> Sql:
         query = self.files.select(columns - self.files.hidden_names, all_of(*conditions))

@@ -71,6 +71,10 @@ class CheckRun:
                 finding.mark_empty("there are no rows in the window")
         return finding
 
+    @property
+    def is_broken(self) -> bool:
+        return self._error is not None
+
     def raise_if_broken(self) -> None:
         if self._error:
             raise CheckError(f"{self._name}: {self._error}")

@@ -18,7 +18,7 @@ from airflow_dq_provider.core.results.report import Report, RunInfo
 from airflow_dq_provider.core.running.planner import Progress, plan
 from airflow_dq_provider.core.running.request import Request
 from airflow_dq_provider.core.running.run import Run
-from airflow_dq_provider.core.running.sources import open_session, patiently
+from airflow_dq_provider.core.running.sources import open_session
 
 if TYPE_CHECKING:
     from airflow_dq_provider.core.results.store import ResultsStore
@@ -78,16 +78,10 @@ def _opened(results: str | PathLike[str] | ResultsStore) -> AbstractContextManag
 def explain(source: object, checks: Iterable[CheckLike], **options: Unpack[OptionArguments]) -> list[str]:
     """The statements that would take the checks' measures. A check that cannot run raises ``CheckError``."""
     request = Request(checks, options)
-
-    def attempt(source: object) -> list[str]:
-        with open_session(source, request.options, Cancellation()) as session:
-            run = Run(session, request.options)
-            check_runs = request.check_runs(
-                run, choose_names(request.identities), SummaryPast.of((), ()), None
-            )
-            for check_run in check_runs:
-                check_run.raise_if_broken()
-            statements = plan(measure for check_run in check_runs for measure in check_run.wanted)
+    with open_session(source, request.options, Cancellation()) as session:
+        run = Run(session, request.options)
+        check_runs = request.check_runs(run, choose_names(request.identities), SummaryPast.of((), ()), None)
+        for check_run in check_runs:
+            check_run.raise_if_broken()
+        statements = plan(measure for check_run in check_runs for measure in check_run.wanted)
         return [str(statement.sql) for statement in statements]
-
-    return patiently(source, attempt)

@@ -1,6 +1,6 @@
 """Choosing the statements that take a set of measures, and running them."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
@@ -63,8 +63,6 @@ class Planner:
     def take(self, measures: Sequence[Measure]) -> None:
         new = [measure for measure in dict.fromkeys(measures) if measure not in self.answers]
         statements = plan(new)
-        for session, count in Counter(statement.scan.session for statement in statements).items():
-            session.expect_scans(count)
         for number, statement in enumerate(statements, 1):
             self._progress(f"Measuring, statement {number} of {len(statements)}")
             self._take_apart_on_failure(statement)

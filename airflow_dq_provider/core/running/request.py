@@ -22,10 +22,11 @@ from airflow_dq_provider.core.results.report import Report, RunInfo
 from airflow_dq_provider.core.results.series import address_of, series_of, task_series
 from airflow_dq_provider.core.running.check_run import CheckRun
 from airflow_dq_provider.core.running.export import export_anomalies
-from airflow_dq_provider.core.running.planner import Planner, Progress
+from airflow_dq_provider.core.running.measuring import Started, measure
+from airflow_dq_provider.core.running.planner import Progress
 from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.running.samples import fetch_samples
-from airflow_dq_provider.core.running.sources import open_session, patiently
+from airflow_dq_provider.core.running.sources import open_session
 
 _SHOWN_OPTIONS = ("table", "query", "filter", "computed_fields", "file_options")
 
@@ -62,28 +63,27 @@ class Request:
         names = choose_names(self.identities, past.known_checks())
         time = datetime.fromisoformat(run.time) if run else None
 
-        def attempt(source: object) -> Report:
-            with open_session(source, self.options, cancellation or Cancellation()) as session:
-                run = Run(session, self.options, progress, self._masked_parameters())
-                check_runs = self.check_runs(run, names, past, time)
-                _measure(run, check_runs)
-                offenders = [found for check_run in check_runs if (found := check_run.offenders())]
-                fetch_samples(run, offenders)
-                path = run.options.anomalies_path
-                exported_to = None if path is None else export_anomalies(run, offenders, path)
-            return Report(
-                source=run.table.relation.name,
-                engine=session.name,
-                evaluated_at=format_instant(run.clock.as_of),
-                timezone=run.options.timezone,
-                duration_seconds=round(perf_counter() - started, 3),
-                window=cast("Window", run.window.to_dict()) if run.window else None,
-                key_columns=run.key_columns,
-                anomalies_path=exported_to,
-                checks=[check_run.result() for check_run in check_runs],
-            )
+        def start(provisional: bool) -> Started:
+            begun = Run(session, self.options, progress, self._masked_parameters(), provisional=provisional)
+            return begun, self.check_runs(begun, names, past, time)
 
-        report = patiently(source, attempt)
+        with open_session(source, self.options, cancellation or Cancellation()) as session:
+            measured, check_runs = measure(start, self.options)
+            offenders = [found for check_run in check_runs if (found := check_run.offenders())]
+            fetch_samples(measured, offenders)
+            path = self.options.anomalies_path
+            exported_to = None if path is None else export_anomalies(measured, offenders, path)
+        report = Report(
+            source=measured.table.relation.name,
+            engine=session.name,
+            evaluated_at=format_instant(measured.clock.as_of),
+            timezone=self.options.timezone,
+            duration_seconds=round(perf_counter() - started, 3),
+            window=cast("Window", measured.window.to_dict()) if measured.window else None,
+            key_columns=measured.key_columns,
+            anomalies_path=exported_to,
+            checks=[check_run.result() for check_run in check_runs],
+        )
         report.run = run
         self._describe(report, source)
         apply_mutes(report, self.checks, past.mutes())
@@ -129,12 +129,3 @@ class Request:
             result.fingerprint = identity.fingerprint
             if result.violations and result.sql is None:
                 result.definition = shown_arguments({"rule": check.rule, **check.arguments}, self._redact)
-
-
-def _measure(run: Run, check_runs: Sequence[CheckRun]) -> None:
-    """Round by round, take all that the checks are waiting for."""
-    planner = Planner(run.progress)
-    while waiting := [check_run for check_run in check_runs if check_run.wanted]:
-        planner.take([measure for check_run in waiting for measure in check_run.wanted])
-        for check_run in waiting:
-            check_run.answer([planner.answers[measure] for measure in check_run.wanted])

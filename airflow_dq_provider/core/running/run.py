@@ -28,13 +28,15 @@ class Run:
         options: Options,
         progress: Progress | None = None,
         listed_parameters: Mapping[str, object] | None = None,
+        *,
+        provisional: bool = False,
     ) -> None:
         """``listed_parameters`` stand in for the real ones in the SQL that a summary lists."""
         self.session = session
         self.options = options
         self.progress = progress or (lambda _: None)
         parameters = self._literals(options.parameters or {}, listed_parameters or {})
-        fields = Fields(session, self._main_relation(parameters), parameters)
+        fields = Fields(session, self._main_relation(parameters, provisional), parameters)
         read_clock = cache(session.now)
         self.window = window_of(options, read_clock)
         self.clock = self._clock(read_clock() if options.now is None else self._given_now())
@@ -60,9 +62,9 @@ class Run:
             for name, value in values.items()
         }
 
-    def _main_relation(self, parameters: Mapping[str, Sql]) -> Relation:
+    def _main_relation(self, parameters: Mapping[str, Sql], provisional: bool) -> Relation:
         options, session = self.options, self.session
-        if relation := session.default_relation():
+        if relation := session.provisional_relation() if provisional else session.default_relation():
             if options.table or options.query:
                 raise ConfigurationError("A file or data frame is the table, so it takes no table or query")
             return relation

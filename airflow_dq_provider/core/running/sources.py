@@ -1,8 +1,8 @@
 """Opening a session on whatever the caller passed as ``source``."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
@@ -15,11 +15,8 @@ from airflow_dq_provider.core.errors import (
     CheckError,
     ConfigurationError,
     DataQualityError,
-    ReadAgain,
     SourceError,
 )
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -52,15 +49,6 @@ def _connected(connector: Connector, first: Any) -> Iterator[Any]:
         yield second
     finally:
         connector.release(second)
-
-
-def patiently(source: object, attempt: Callable[[object], T]) -> T:
-    """Start again each time that a file turns out to be other than its first rows suggested."""
-    while True:
-        try:
-            return attempt(source)
-        except ReadAgain as again:
-            source = again.source
 
 
 def _connect(connector: Connector, cleanup: ExitStack) -> Any:

@@ -73,8 +73,6 @@ class Column:
     """The time in the column, where ``kind`` alone does not say how to read it."""
     digits: tuple[int, int] | None = None
     """A decimal's digits before and after the point, on an engine that would round it to fit another."""
-    settle: Callable[[], object] | None = None
-    """For text whose meaning is in doubt. It is called before the text is interpreted, and raises."""
     text_key: Sql | None = None
     """Where the type is inferred from text: what tells ``1.1`` from ``1.10``, which may be codes."""
     reread: Callable[[Family | None], "Column"] | None = None
@@ -93,11 +91,6 @@ class Column:
     def used_for(self, use: Use) -> "Column":
         if self.verify_use:
             self.verify_use(use)
-        return self.settled() if Use.TYPE in use else self
-
-    def settled(self) -> "Column":
-        if self.settle:
-            self.settle()
         return self
 
 
@@ -139,3 +132,10 @@ class Relation:
     def source(self, columns: frozenset[str], conditions: Sequence[Sql]) -> Sql:
         """What follows FROM in a statement that reads only these columns, of rows that meet all these."""
         return self.sql
+
+    def doubt(self) -> Sql | None:
+        """Where the types are provisional: true for a row that contradicts them.
+
+        It covers the columns that any statement so far has needed.
+        """
+        return None

@@ -14,6 +14,11 @@ RECORD = '{"id": 1, "v": "a"}\n'
 FAULTS = {
     "long.csv": (f"{GOOD}1,{SECRET},x\n2,b\n", "line 3002: the header has 2 fields"),
     "short.csv": (f"id,v\n1,a\n{SECRET}\n2,b\n", "line 3: the header has 2 fields"),
+    "shifted.csv": (f"id,name,city,note\n1,Bo,Rome,\n2,{SECRET}, Ann,Oslo,\n", "line 3: the header has 4"),
+    "shifted late.csv": (f"{GOOD}1,{SECRET},\n", "line 3002: the header has 2 fields"),
+    "surplus.csv": ("id,v\n" + "1,a,\n" * 3000 + f"1,a,{SECRET}\n", "more fields than the header"),
+    "comma.json": ('[{"id": 1},]', "trailing comma"),
+    "comma.jsonl": ('{"id": 1},\n{"id": 2},\n', "line 1: it has a trailing comma"),
     "titled.csv": (f"Title\n\nid,v\n1,a\n2,b\n3,{SECRET},x\n", "line 6: the header has 2 fields"),
     "narrow header.csv": (f"id,v\n1,a,{SECRET}\n2,b,{SECRET}\n", "line 2: the header has 2 fields"),
     "open quote.csv": (f'{GOOD}1,"{SECRET}', "line 3002: a quoted value is not closed"),

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.errors import ConfigurationError, SourceError
 from tests.core.files.reading import PAST_THE_SAMPLE, bad_rows, check, ending_in, rows_of
 
 CLEAN = "id,name,amount,at\n1,Café Müller,1234.5,2025-04-25 10:00:00\n2,NA,,2025-04-03 23:15:00\n3,Zoë,-2,\n"
@@ -23,7 +23,6 @@ VARIANTS = {
     "decimal commas": CLEAN.replace(",", ";").replace("1234.5", "1.234,50"),
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16 with no mark": CLEAN.encode("utf-16-le"),
     "Windows-1252": CLEAN.encode("cp1252"),
     "gzipped": gzip.compress(CLEAN.encode()),
     "gzipped UTF-16": gzip.compress(CLEAN.encode("utf-16")),
@@ -36,6 +35,7 @@ VARIANTS = {
     "empty rows": "\n" + "\n\n,,,\n  \n".join(LINES) + "\n,,,\n\n",
     "blanks after delimiters": CLEAN.replace(",", ", "),
     "delimiter after each row": CLEAN.replace("\n", ",\n"),
+    "delimiter after each row but the header": CLEAN.replace("\n", ",\n").replace(",\n", "\n", 1),
     "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in LINES),
     "markers": CLEAN.replace(",,", ",NA,").replace(",\n", ",NULL\n"),
     "German dates": CLEAN.replace("2025-04-25 10:00:00", "25.04.2025 10:00").replace(
@@ -70,7 +70,67 @@ def test_a_card_number_is_masked_under_either_name(write):
 
 
 def test_repeated_and_missing_names(write):
-    assert rows_of(write(",a,A\n1,2,3\n")) == [{"column_1": 1, "a": 2, "A_2": 3}]
+    assert rows_of(write(",a,a\n1,2,3\n")) == [{"column_1": 1, "a": 2, "a_2": 3}]
+
+
+def test_names_that_differ_in_case_are_different_columns(write):
+    path = write("t,T\n1,-1\n")
+    assert [bad_rows(check(path, "notNegative", name)) for name in "tT"] == [[], [1]]
+    assert check(path, "notNull", "t", filter='"T" < 0')["status"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("content", "names"),
+    [
+        ("name,email,,\nAnn,a@x.org,call back,urgent\n", ["name", "email", "column_3", "column_4"]),
+        ("name,email,,\nAnn,a@x.org,call,now\nBo,b@x.org,,\n", ["name", "email", "column_3", "column_4"]),
+        ("Population\nCountry,2022,2023\nChad,17,18\n", ["Country", "2022", "2023"]),
+        ("Population,,\nCountry,2022,2023\nChad,17,18\n", ["Country", "2022", "2023"]),
+        ("Source,UN,\n,,\nCountry,2022,2023\nChad,17,18\n", ["Country", "2022", "2023"]),
+        (",Sales,\nid,north,south\n1,17,18\n", ["id", "north", "south"]),
+        ("id,weight\nno.,kg\n1,17\n", ["id", "weight"]),
+    ],
+)
+def test_the_real_header_is_found(write, content, names):
+    assert list(rows_of(write(content))[0]) == names
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",Sales,,Costs,\nid,Q1,Q2,Q1,Q2\n1,5,6,7,8\n",
+        "id,Sales,,Costs,\n,Q1,Q2,Q1,Q2\n1,5,6,7,8\n",
+        "id,Sales,Sales\n,Q1,Q2\n1,5,6\n",
+        "Source,UN,\nCountry,2022,2023\nChad,17,18\n",
+        "Prices,,\nCountry,2025-01-01,2025-02-01\nChad,17,18\n",
+    ],
+)
+def test_an_unclear_header_names_the_option(write, content):
+    with pytest.raises(SourceError, match=r"unclear which row .* skip_rows"):
+        rows_of(write(content))
+
+
+@pytest.mark.parametrize("value", ["it\u2019s", "£5 each", "é", "Ærø \u2013 5 €"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-32"])
+def test_a_short_text_is_decoded(write, value, encoding):
+    assert rows_of(write(f"id,c\n0,{value}\n".encode(encoding))) == [{"id": 0, "c": value}]
+
+
+def test_pounds_in_windows_1252(write):
+    assert rows_of(write("a,b\n£5.00,£6.50\n".encode("cp1252"))) == [{"a": 5, "b": 6.5}]
+
+
+def test_utf16_with_no_mark_needs_its_name(write):
+    path = write(CLEAN.encode("utf-16-le"))
+    with pytest.raises(SourceError, match="'encoding'"):
+        rows_of(path)
+    assert rows_of(path, encoding="utf-16-le") == ROWS
+
+
+def test_an_empty_array_among_json_parts(write, tmp_path):
+    write("[]", "a.json")
+    write('[{"v": 1}]', "b.json")
+    assert rows_of(tmp_path) == [{"v": 1}]
 
 
 def test_a_header_that_lacks_a_name_is_no_title(write):
@@ -105,7 +165,7 @@ def test_an_empty_row_past_the_sample(write):
 
 
 def test_windows_1252_that_shows_only_at_the_end(write):
-    path = write(ending_in("a" * 100, "Café Müller").encode("cp1252"))
+    path = write(ending_in("a" * 200, "Café Müller").encode("cp1252"))
     [record] = check(path, "minLength", "v", value=50)["record_anomalies"]
     assert record["row"] == {"v": "Café Müller"}
 
@@ -155,3 +215,13 @@ def test_options_override_what_is_inferred(write, content, options, row):
 def test_bad_options_are_refused(write, options, message):
     with pytest.raises(ConfigurationError, match=f"file_options: .*{message}"):
         rows_of(write(CLEAN), **options)
+
+
+@pytest.mark.parametrize("last", ['""', ""])
+def test_an_empty_cell_and_the_empty_text_differ_past_the_sample(write, last):
+    assert check(write(ending_in("a", last)), "notNull", "v")["violations"] == (0 if last else 1)
+
+
+def test_a_value_under_no_name_past_the_sample_is_a_column(write):
+    path = write("id,v,\n" + "1,a,\n" * PAST_THE_SAMPLE + "2,b,note\n")
+    assert check(path, "notNull", "column_3")["violations"] == PAST_THE_SAMPLE

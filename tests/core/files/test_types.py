@@ -24,7 +24,7 @@ def test_a_bad_date_deep_in_the_file_is_one_violation(write):
 def test_ambiguous_dates_say_how_to_give_the_format(write):
     path = write(column("03/04/2025", "05/04/2025"))
     error = check(path, **AFTER)["error"]
-    assert "day and month are ambiguous" in error
+    assert "order of day, month and year is ambiguous" in error
     assert "file_options={'date_format': '%d/%m/%Y'}" in error
     for given, rows in [({"date_format": "%d/%m/%Y"}, [1]), ({"day_first": True}, [1])]:
         assert bad_rows(check(path, **AFTER, options={"file_options": given})) == rows
@@ -59,13 +59,62 @@ def test_a_large_file_may_stay_ambiguous(write):
     assert "ambiguous" in check(write(ending_in("01/05/2025", "99/05/2025")), **AFTER)["error"]
 
 
-def test_one_slip_in_the_sample_does_not_decide_for_the_file(write):
-    path = write(column("04/25/2025", *["01/05/2025"] * PAST_THE_SAMPLE, *["25/04/2025"] * 20))
-    assert bad_rows(check(path, **AFTER)) == [1]
+@pytest.mark.parametrize("others", [0, PAST_THE_SAMPLE])
+def test_a_mixture_of_orders_is_ambiguous(write, others):
+    path = write(column(*["25/04/2025"] * others, "25/04/2025", "04/25/2025", "01/05/2025"))
+    assert "ambiguous" in check(path, **AFTER)["error"]
+    assert bad_rows(check(path, **AFTER, options={"file_options": {"day_first": True}})) == [others + 2]
 
 
-def test_a_mixture_of_orders_is_ambiguous(write):
-    assert "ambiguous" in check(write(column("25/04/2025", "04/25/2025", "01/05/2025")), **AFTER)["error"]
+@pytest.mark.parametrize("american", [["04/25/2025", "05/03/2025"], ["05/03/2025"]])
+def test_each_file_must_show_its_own_order(write, tmp_path, american):
+    write(ending_in("25/04/2025"), "uk.csv")
+    write(column(*american), "us.csv")
+    assert "'date_format'" in check(tmp_path, **AFTER)["error"]
+
+
+def test_a_short_year_may_come_first(write):
+    path = write(column("25/04/03", "25/04/28", "25/05/01"))
+    assert "'date_format'" in check(path, **AFTER)["error"]
+    assert values_of(path, date_format="%y/%m/%d") == ["2025-04-03", "2025-04-28", "2025-05-01"]
+
+
+@pytest.mark.parametrize("options", [{}, {"date_format": "%d/%m/%y"}, {"day_first": True}])
+def test_a_short_year_far_ahead_needs_its_century(write, options):
+    path = write(column(*["25/04/99"] * PAST_THE_SAMPLE, "25/04/65"))
+    assert "'last_year'" in check(path, **AFTER, options={"file_options": options})["error"]
+    path = write(column("25/04/65", "25/04/99", "25/04/25"))
+    assert values_of(path, **options, last_year=2025) == ["1965-04-25", "1999-04-25", "2025-04-25"]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_placeholders_before_the_dates_are_the_only_violations(write, reverse):
+    values = ["tbd"] * 400 + ["25/04/2025"] * 5000
+    assert check(write(column(*values[:: -1 if reverse else 1])), **AFTER)["violations"] == 400
+
+
+@pytest.mark.parametrize(
+    ("value", "format"),
+    [
+        ("2025-04-25 10:00:00 CEST", "%Y-%m-%d %H:%M:%S CEST"),
+        ("25-APR-25 10.00.00.000000 AM", "%d-%b-%y %I.%M.%S.%f %p"),
+        ("Fri Apr 25 10:00:00 UTC 2025", "%b %d %H:%M:%S UTC %Y"),
+    ],
+)
+def test_a_column_of_no_known_spelling_names_the_option(write, value, format):
+    path = write(column(value, value))
+    assert "'date_format'" in check(path, **AFTER)["error"]
+    assert check(path, "isType", "v", type="timestamp")["violations"] == 2
+    assert values_of(path, date_format=format) == ["2025-04-25T10:00:00Z"] * 2
+    wrong = {"file_options": {"date_format": {"v": "%Y%m%d"}}}
+    assert "'date_format'" in check(path, **AFTER, options=wrong)["error"]
+
+
+def test_a_column_with_no_number_says_so(write):
+    path = write(column("12%", "7%"))
+    assert "computed_fields" in check(path, "notNegative", "v")["error"]
+    options = {"computed_fields": {"share": "RTRIM(v, '%')"}}
+    assert bad_rows(check(path, "maxValue", "share", value=10, options=options)) == [1]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +172,7 @@ def test_a_number_past_the_sample_is_exact(write, usual, last, bound):
 
 @pytest.mark.parametrize("usual", ["1", "1.25", "1e-3"])
 def test_what_is_no_number_is_a_violation_shown_as_stored(write, usual):
-    strays = ["0x10", "1_0", "12 kg", "NaN", "1.2.3", "-"]
+    strays = ["0x10", "1_0", "1_0.50", "12 kg", "NaN", "1.2.3", "-"]
     result = check(write(ending_in(usual, *strays, "n/a", " NULL ")), "notNegative", "v")
     assert [record["row"]["v"] for record in result["record_anomalies"]] == strays
 
@@ -185,3 +234,127 @@ def test_na_is_a_value_in_text_that_starts_past_the_sample(write):
 def test_a_column_with_no_values_compares_with_anything(write):
     result = check(write("a,b\n2025-01-01,\n"), "satisfiesExpression", expression="b > a")
     assert result["status"] == "passed"
+
+
+def test_a_column_with_no_values_is_of_any_type(write):
+    for type in ("number", "text", "timestamp"):
+        assert (
+            check(write("id,gust\n1,\n"), "expectedSchema", columns={"id": None, "gust": type})["error"]
+            is None
+        )
+        assert (
+            check(write(ending_in("")), "expectedSchema", columns={"id": None, "v": type})["status"]
+            == "passed"
+        )
+
+
+def test_the_schema_is_that_of_all_rows(write):
+    result = check(write(ending_in("1", "A7")), "expectedSchema", columns={"id": "integer", "v": "integer"})
+    assert "'v' is VARCHAR" in result["shape_anomaly"]["message"]
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_codes_after_numbers_stay_in_a_filter(write, reverse):
+    rows = [f"{n},1\n" for n in range(1, 301)] + [f"A{n},-1\n" for n in range(700)]
+    path = write("sku,price\n" + "".join(rows[:: -1 if reverse else 1]))
+    assert check(path, "notNegative", "price", filter="sku IS NOT NULL")["violations"] == 700
+    assert check(path, "notNegative", "price", options={"filter": "sku IS NOT NULL"})["violations"] == 700
+
+
+def test_a_code_among_numbers_is_found(write):
+    path, _ = (write(column("101", "102", "A7"), name) for name in ("a.csv", "b.csv"))
+    assert bad_rows(check(path, "existsIn", "v", ref_table="b.csv")) == []
+    assert bad_rows(check(path, "expectedValues", "v", values=["A7"])) == [1, 2]
+
+
+@pytest.mark.parametrize("codes", [("12E3", "12000"), ("1.1", "1.10"), ("true", "TRUE")])
+def test_texts_of_one_value_are_different_keys(write, codes):
+    path = write(column(*codes))
+    write(column(codes[0]), "known.csv")
+    assert bad_rows(check(path, "unique", "v")) == []
+    assert bad_rows(check(path, "existsIn", "v", ref_table="known.csv")) == [2]
+
+
+def test_an_expected_text_is_compared_as_text(write):
+    path = write(column("1.1", "1.10"))
+    assert bad_rows(check(path, "expectedValues", "v", values=["1.10"])) == [1]
+    assert bad_rows(check(path, "expectedValues", "v", values=[1.1])) == []
+
+
+def test_a_declared_type_makes_keys_of_the_values(write):
+    options = {"file_options": {"types": {"v": "number"}}}
+    assert bad_rows(check(write(column("1.1", "1.10")), "unique", "v", options=options)) == [1, 2]
+
+
+def test_integers_that_pandas_wrote_as_floats_are_found(write):
+    write(column("5", "6"), "known.csv")
+    assert bad_rows(check(write(column("5.0", "", "7.0")), "existsIn", "v", ref_table="known.csv")) == [3]
+
+
+@pytest.mark.parametrize("content", ["v,ip\n1.250,192.168.100.200\n", "v\n1.250\n192.168.100.200\n"])
+def test_an_address_does_not_make_points_part_thousands(write, content):
+    assert (
+        check(write(content), "metric", "v", aggregate="sum", min=0, filter="v::TEXT < '19'")["observed"]
+        == 1.25
+    )
+
+
+@pytest.mark.parametrize("delimiter", [",", ";", "\t"])
+def test_one_decimal_comma_does_not_make_points_part_thousands(write, delimiter):
+    path = write(column("1.125", "2.375", "2,5", delimiter=delimiter))
+    assert "'decimal'" in check(path, "maxValue", "v", value=10)["error"]
+
+
+def test_a_json_number_is_not_read_by_the_strings_beside_it(write):
+    path = write('{"v": 2.375}\n{"v": "40,42"}\n', "a.jsonl")
+    assert check(path, "metric", "v", aggregate="sum", min=0)["observed"] == 42.795
+
+
+def test_json_strings_are_text_until_a_rule_asks(write):
+    path = write('{"a": "25.04.2025", "b": "2025-04-24", "c": "NA", "d": "5"}\n', "a.jsonl")
+    assert check(path, "expectedSchema", columns=dict.fromkeys("abcd", "text"))["status"] == "passed"
+    assert bad_rows(check(path, "notNull", "c")) == []
+    assert bad_rows(check(path, "beforeDateTime", "a", cutoff="2025-04-25")) == [1]
+    assert bad_rows(check(path, "greaterThanField", "a", other_field="b")) == []
+    assert bad_rows(check(path, "maxValue", "d", value=4, filter="b > '2025-01-01'")) == [1]
+    assert "'types'" in check(path, "notNull", "c", filter="a > '2025-01-01'")["error"]
+
+
+@pytest.mark.parametrize("before", [1, PAST_THE_SAMPLE])
+def test_na_in_text_is_ambiguous_where_numbers_use_it(write, before):
+    path = write("tail,delay\n" + "N14228,5\n" * before + "NA,NA\n")
+    assert "'null_values'" in check(path, "notNull", "tail")["error"]
+    assert check(path, "notNull", "delay", options={"source_columns": "*"})["violations"] == 1
+    for given, violations in [({"null_values": ["NA"]}, 1), ({"types": {"tail": "text"}}, 0)]:
+        assert check(path, "notNull", "tail", options={"file_options": given})["violations"] == violations
+
+
+@pytest.mark.parametrize("usual", ["1.25", "1_0.50"])
+def test_digits_with_an_underscore_are_no_number(write, usual):
+    result = check(write(ending_in(usual, "1_0.50")), "isType", "v", type="number")
+    assert result["violations"] == (1 if usual == "1.25" else LAST)
+
+
+def test_a_filter_leaves_out_a_row_of_totals(write):
+    path = write("id,amount\n1,5\n2,6\nTotal,11\n")
+    result = check(path, "maxValue", "amount", value=10, options={"filter": "id <> 'Total' AND amount > 0"})
+    assert (result["status"], result["evaluated"]) == ("passed", 2)
+
+
+@pytest.mark.parametrize(
+    ("values", "filter", "type"),
+    [
+        (["10", "9", "tbd"], "v > '9'", "number"),
+        (["25/04/2025", "25/03/2025", "tbd"], "v >= '2025-04-01'", "date"),
+    ],
+)
+def test_sql_does_not_order_numbers_or_times_as_text(write, values, filter, type):
+    path = write(column(*values))
+    assert "'types'" in check(path, "notNull", "id", filter=filter)["error"]
+    options = {"file_options": {"types": {"v": type}}}
+    assert check(path, "notNull", "id", filter=filter, options=options)["evaluated"] == 1
+
+
+def test_a_date_that_does_not_exist_stays_in_a_filter(write):
+    path = write(ending_in("2025-04-25", "2025-02-30", "2025-01-01"))
+    assert bad_rows(check(path, **AFTER, filter="v IS NOT NULL")) == [LAST, LAST + 1]

@@ -1,170 +1,149 @@
-"""A column of a text file, from the raw cell to what checks and filters see."""
-
-from __future__ import annotations
+"""A column of a text file, from the stored text to what checks and filters see."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
-from itertools import chain
-from typing import NoReturn
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.files.session import Files
-from airflow_dq_provider.core.files.types.base import Ambiguous, Blank, ColumnType
-from airflow_dq_provider.core.files.types.inference import NULL_MARKERS, Values
-from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind, Reading
-from airflow_dq_provider.core.sql.conditions import NEVER, all_of
-from airflow_dq_provider.core.sql.value import Sql
-
-_SHAPES_PER_COLUMN = 500
-# The first two numbers of a date say which is the day, so they are a part of its shape.
-_SHAPE = (
-    "REGEXP_REPLACE(REGEXP_REPLACE(text, '[0-9]', '0', 'g'), '[A-Za-z]{4,}', 'a', 'g'),"
-    " REGEXP_MATCHES(text, '^[^0-9]*(1[3-9]|2[0-9]|3[01])[-/.]'),"
-    " REGEXP_MATCHES(text, '^[^0-9]*[0-9]+[-/.] ?(1[3-9]|2[0-9]|3[01])[-/.]')"
-)
+from airflow_dq_provider.core.files.names import distinct_names
+from airflow_dq_provider.core.files.text.parts import Part, by_key
+from airflow_dq_provider.core.files.types.base import DUCKDB, Cell, Conversion
+from airflow_dq_provider.core.files.types.inference import NULL_WORDS, ColumnTyping
+from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind, Reading, stored_column
+from airflow_dq_provider.core.sql.conditions import all_of, any_of, is_not, when
+from airflow_dq_provider.core.sql.value import AS_IT_IS, NULL, Sql, name_for, shared, sql
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Field:
-    engine: Files
-    index: int
     name: str
+    key: str
+    """What matches it in each file."""
+    sql_name: str
     alias: str | None
-    type: ColumnType
-    alarm: str | None
-    """While the type rests on a sample: what a scan fails with at a value that needs another type."""
+    table: Sql
+    zone: ZoneInfo
+    has_natives: bool
+    typing: ColumnTyping
 
-    @property
-    def is_unsure(self) -> bool:
-        return self.alarm is not None
+    @cached_property
+    def text_name(self) -> str:
+        """The hidden column with the stored text, or NULL where that stands for NULL."""
+        return name_for(Sql(f"text of {self.name}"))
 
-    @property
-    def raw(self) -> str:
-        return self._hidden("raw")
+    @cached_property
+    def input_name(self) -> str:
+        """The same text for conversions, so that it shows whether a statement depends on the type."""
+        return name_for(Sql(f"input of {self.name}"))
 
-    @property
-    def text(self) -> Sql:
-        """The value as it is stored, or NULL for a marker."""
-        return self._hidden("stored")
-
-    def _hidden(self, what: str) -> Sql:
-        return Sql(f"_dq_c{self.index}_{what}")
-
-    def is_named_in(self, lower_case_sql: str) -> bool:
-        signs = (self.name.lower().replace('"', '""'), self.alias, self._hidden(""), "columns(")
-        return any(sign in lower_case_sql for sign in signs if sign)
-
-    def column(self, survey: Callable[[], NoReturn]) -> Column:
-        column = Column(
-            self.name, self.type.kind, self.type.name, self.engine.dialect.quote(self.name), alias=self.alias
-        )
-        if isinstance(self.type, Ambiguous):
-            return replace(column, settle=survey if self.is_unsure else self._refuse)
-        if isinstance(self.type, Blank):
-            return replace(
-                column, sql=self._hidden(Kind.TEXT.name), settle=survey if self.is_unsure else None
-            )
-        return replace(column, stored=self.text, readings=self._readings) if self.type.kinds else column
-
-    def _refuse(self) -> NoReturn:
-        assert isinstance(self.type, Ambiguous)
-        raise CheckError(f"The field '{self.name}' {self.type.problem}")
-
-    @property
-    def _readings(self) -> tuple[Reading, ...]:
-        kinds = [kind for kind in self.type.kinds if kind in TIME_KINDS]
-        return tuple(Reading(self._hidden(kind.name), kind, self.engine.zone) for kind in kinds)
-
-    def _without_markers(self) -> str:
-        raw, literal, given = self.raw, self.engine.dialect.literal, self.engine.options.null_values
-        is_text = type(self.type) is ColumnType
-        if given is not None:
-            marked = f"{raw} NOT IN {literal(given)}" if given else None
-            kept = all_of(marked, None if is_text else f"TRIM({raw}) <> ''")
-            return f"CASE WHEN {kept} THEN {raw} END"
-        if is_text:
-            return raw
-        # No marker starts with a digit, and that is quick to see.
-        return (
-            f"CASE WHEN {raw} >= '0' AND {raw} < ':' THEN {raw}"
-            f" WHEN UPPER(TRIM({raw})) NOT IN {literal(NULL_MARKERS)} THEN {raw} END"
-        )
-
-    def layers(self, sql: str) -> tuple[list[str], list[str], list[str]]:
-        """What each of three nested SELECTs adds for a statement."""
-        stored = self._without_markers()
-        named = [f"{self._typed()} AS {name}" for name in self.names]
-        if self.type.kind is Kind.TEXT or self.engine.options.null_values or not self._is_converted_in(sql):
-            return [f"{stored} AS {self.text}"], self._conversions(self.text), named
-        # None of the usual markers converts, so only what has failed need be compared with them.
-        converted = self._hidden(self.type.kind.name)
-        stored = f"CASE WHEN {converted} IS NOT NULL THEN {self.raw} ELSE {stored} END"
-        return self._conversions(self.raw), [f"{stored} AS {self.text}"], named
-
-    def _is_converted_in(self, sql: str) -> bool:
-        return self._hidden(self.type.kind.name) in sql or self.engine.dialect.quote(self.name) in sql
-
-    def _conversions(self, text: str) -> list[str]:
-        return [f"{self._conversion(text, kind)} AS {self._hidden(kind.name)}" for kind in self.type.kinds]
-
-    def _conversion(self, text: str, kind: Kind) -> str:
-        read = self.type.read(self.engine, text, kind)
-        if self.alarm and (unforeseen := self.type.is_unforeseen(self.engine, text)) != NEVER:
-            read = f"COALESCE({read}, CASE WHEN {unforeseen} THEN ERROR({self.engine.dialect.literal(self.alarm)}) END)"
-        # Outside a CASE, DuckDB would work out the slow fallbacks' common parts for every row.
-        read = f"CASE WHEN {text} IS NOT NULL THEN {read} END"
-        usual = self.type.read_usual(self.engine, text, kind)
-        return f"COALESCE({usual}, {read})" if usual else read
-
-    def _typed(self) -> str:
-        """What filters see."""
-        if len(self.type.kinds) > 1:
-            return self.engine.dialect.instant_from_micros(self.engine.dialect.instant_micros(self._readings))
-        if isinstance(self.type, Blank) and not self.is_unsure:
-            return "NULL"
-        return self._hidden(self.type.kind.name) if self.type.kinds else self.text
+    @cached_property
+    def native_name(self) -> str:
+        return name_for(Sql(f"whether native: {self.name}"))
 
     @property
     def names(self) -> list[str]:
-        return [self.engine.dialect.quote(name) for name in (self.name, self.alias) if name]
+        """Those by which a statement may need it."""
+        return [self.name, self.text_name, self.input_name, self.native_name]
 
-    def as_constants(self, values: Iterable[str | None]) -> dict[str | None, str]:
-        """For each value of a partition, what ``typed_select`` gives, as literals that DuckDB prunes by."""
-        literal = self.engine.dialect.literal
-        names = [self.text, *(self._hidden(kind.name) for kind in self.type.kinds), *self.names]
-        source = f"SELECT UNNEST([{', '.join(map(literal, values))}]::VARCHAR[]) AS {self.raw}"
-        outputs = ", ".join(f"({name}::VARCHAR, TYPEOF({name}))" for name in names)
-        return {
-            raw: ", ".join(
-                f"{literal(text)}::{type} AS {name}" for name, (text, type) in zip(names, cells, strict=True)
-            )
-            for raw, *cells in self.engine.fetch(
-                f"SELECT {self.raw}, {outputs} FROM ({typed_select([self], source)})"
-            )
-        }
+    @property
+    def sql_names(self) -> list[str]:
+        """Those by which the user's SQL knows it."""
+        return [self.sql_name, self.alias] if self.alias else [self.sql_name]
+
+    @property
+    def text(self) -> Sql:
+        return self._stored(self.text_name)
+
+    @property
+    def cell(self) -> Cell:
+        return Cell(
+            self._stored(self.input_name), self._stored(self.native_name) if self.has_natives else None
+        )
+
+    def _stored(self, name: str) -> Sql:
+        return stored_column(self.table, DUCKDB.quote(name), name)
+
+    def stored_outputs(self, cell: Cell) -> list[Sql]:
+        """What makes the hidden columns of a file's cell."""
+        text, nulls = cell.text, sorted(self.typing.nulls)
+        if nulls:
+            text = when(sql("{} NOT IN {}", text, DUCKDB.literal(nulls)), text)
+        outputs = [sql("{} AS {}", text, Sql(name)) for name in (self.text_name, self.input_name)]
+        if self.has_natives:
+            outputs.append(sql("{} AS {}", cell.is_native or NULL, Sql(self.native_name)))
+        return outputs
+
+    def visible_outputs(self) -> list[Sql]:
+        value = NULL if self.typing.is_blank else self.text
+        if conversion := self.typing.conversion:
+            value = self._value(self.readings(conversion, AS_IT_IS))
+        return [sql("{} AS {}", value, DUCKDB.quote(name)) for name in self.sql_names]
+
+    def column(self) -> Column:
+        if conversion := self.typing.conversion:
+            return self.converted(conversion)
+        type_name = "NULL" if self.typing.is_blank else "VARCHAR"
+        return Column(self.name, Kind.TEXT, type_name, self.text, alias=self.alias)
+
+    def converted(self, conversion: Conversion) -> Column:
+        readings, text = self.readings(conversion, shared), self.text
+        kind, value = conversion.kinds[0], self._value(readings)
+        return Column(
+            self.name,
+            kind,
+            conversion.type_name,
+            value,
+            stored=text,
+            readings=tuple(readings) if kind in TIME_KINDS else (),
+            text_key=None
+            if self.typing.is_declared or self.typing.is_native
+            else conversion.key(text, value),
+            alias=self.alias,
+        )
+
+    def readings(self, conversion: Conversion, share: Callable[[Sql], Sql]) -> list[Reading]:
+        # Outside a CASE, DuckDB would work out the slow fallbacks' common parts for every row.
+        is_there = sql("{} IS NOT NULL", self.cell.text)
+        return [
+            Reading(share(when(is_there, conversion.read(self.cell, kind))), kind, self.zone)
+            for kind in conversion.kinds
+        ]
+
+    def _value(self, readings: Sequence[Reading]) -> Sql:
+        if len(readings) == 1:
+            return readings[0].sql
+        return DUCKDB.instant_from_micros(DUCKDB.instant_micros(readings))
+
+    def misfit(self, share: Callable[[Sql], Sql] = AS_IT_IS) -> Sql:
+        """True for a value that the typing did not foresee."""
+        text, is_native = self.text, self.cell.is_native
+        if conversion := self.typing.conversion:
+            is_unread = all_of(*(sql("{} IS NULL", each.sql) for each in self.readings(conversion, share)))
+            is_odd = any_of(is_unread, is_not(is_native) if self.typing.is_native else None)
+            return all_of(is_odd, sql("{} IS NOT NULL", text))
+        return sql("{} IS NOT NULL", text) if self.typing.is_blank else self.may_be_null()
+
+    def may_be_null(self) -> Sql:
+        """True for a word such as NA, whose meaning depends on the rest of the column."""
+        return sql("UPPER(TRIM({})) IN {}", self.text, DUCKDB.literal(NULL_WORDS))
 
 
-def typed_select(fields: Sequence[Field], source: str, sql: str = "") -> str:
-    """The source's raw columns, with all that the statement ``sql`` may want of them."""
-    for layer in zip(*(field.layers(sql) for field in fields), strict=True):
-        source = f"SELECT {', '.join(chain(*layer, '*'))} FROM ({source})"
-    return source
+def fields_of(parts: Sequence[Part], table: Sql, zone: ZoneInfo) -> dict[str, Field]:
+    names: dict[str, str] = {}
+    for part in parts:
+        for key, name in by_key(list(part.cells)).items():
+            names.setdefault(key, name)
+    aliases = _aliases(list(names.values()))
+    has_natives = any(cell.is_native for cell in parts[0].cells.values())
+    return {
+        name: Field(name, key, sql_name, aliases.get(name), table, zone, has_natives, ColumnTyping())
+        for (key, name), sql_name in zip(names.items(), distinct_names(list(names.values())), strict=True)
+    }
 
 
-def telling_values(engine: Files, fields: Sequence[Field], table: str) -> dict[str, Values]:
-    """The values in the whole table that bear on each field's type: two of each shape, weighted."""
-    conditions = {field: field.type.is_telling(engine, field.text) for field in fields}
-    fields = [field for field in fields if conditions[field] != NEVER]
-    texts = ", ".join(f"CASE WHEN {conditions[field]} THEN LEFT({field.text}, 400) END" for field in fields)
-    cells = f"SELECT UNNEST(RANGE({len(fields)})) AS position, UNNEST([{texts}]) AS text FROM {table}"
-    found: dict[str, Values] = {field.name: Counter() for field in fields}
-    for position, least, greatest, count in engine.fetch(
-        f"SELECT position, MIN(text), MAX(text), COUNT(*) FROM ({cells}) WHERE text IS NOT NULL"
-        f" GROUP BY position, {_SHAPE}"
-        f" QUALIFY ROW_NUMBER() OVER (PARTITION BY position ORDER BY COUNT(*) DESC) <= {_SHAPES_PER_COLUMN}"
-    ):
-        values = found[fields[position].name]
-        values[least] += count - count // 2
-        values[greatest] += count // 2
-    return found
+def _aliases(names: Sequence[str]) -> dict[str, str]:
+    """``created_at`` for ``Created At``, unless another column could be meant."""
+    aliases = {name: name.lower().replace(" ", "_") for name in names}
+    counts = Counter(aliases.values())
+    return {name: alias for name, alias in aliases.items() if " " in name and counts[alias] == 1}

@@ -1,24 +1,56 @@
-"""What a column of text can be read as, and the SQL that reads it so."""
-
-from __future__ import annotations
+"""What the readings of numbers, times and booleans have in common."""
 
 import re
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
+from airflow_dq_provider.core.engines.duckdb.dialect import DuckDBDialect
+from airflow_dq_provider.core.files.options import FileOptions
 from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import NEVER, all_of
+from airflow_dq_provider.core.sql.value import Sql, sql
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.session import Session as Engine
+DUCKDB = DuckDBDialect()
 
-BOOLEAN_WORDS = ("true", "false")
+
+class Example(NamedTuple):
+    """A value that stands for all of its shape, in one column of one file."""
+
+    text: str
+    rows: int
+    file: int
+    is_native: bool
+    """Whether the file gives it a type, as it does a JSON number. Then it is spelled in the standard way."""
+
+
+class Cell(NamedTuple):
+    text: Sql
+    is_native: Sql | None = None
+
+
+class Context(NamedTuple):
+    """What bears on a column's reading besides its own values."""
+
+    options: FileOptions
+    declared: str | None
+    semicolons: bool
+    several_files: bool
+    nearby: Callable[[int], Iterable[Example]]
+    """The values of a file's other columns of the same family."""
+
+
+class ConversionError(Exception):
+    """The values have two readings, or none. The message goes on from "The field 'x'"."""
+
+
+class NoReadingError(ConversionError):
+    """Not one of the values is of the family."""
 
 
 @dataclass(frozen=True)
 class Rewrite:
-    """Steps that replace patterns. They give the same text in Python, for a sample, and in SQL."""
+    """Steps that replace patterns. They give the same text in Python, for an example, and in SQL."""
 
     steps: Sequence[tuple[str, str]]
 
@@ -28,80 +60,47 @@ class Rewrite:
             text = re.sub(pattern, replacement, text)
         return text
 
-    def sql(self, engine: Engine, text: str) -> str:
-        text = f"UPPER({text})"
+    def sql(self, text: Sql) -> Sql:
+        text = sql("UPPER({})", text)
         for pattern, replacement in self.steps:
-            text = engine.dialect.replace_matches(text, pattern, replacement)
+            text = DUCKDB.replace_matches(text, pattern, replacement)
         return text
 
 
-def spells(engine: Engine, text: str, pattern: str) -> str:
-    return f"REGEXP_FULL_MATCH({text}, {engine.dialect.literal(pattern)})"
+def spells(text: Sql, pattern: str) -> Sql:
+    return sql("REGEXP_FULL_MATCH({}, {})", text, DUCKDB.literal(pattern))
 
 
-class ColumnType:
-    """Text, which stays as it is."""
+class Conversion(ABC):
+    """One way to read a column's text."""
+
+    is_self_evident = True
+    """Whether any further values that it can read would lead to this same conversion."""
 
     @property
+    @abstractmethod
     def kinds(self) -> Sequence[Kind]:
-        """What the text is converted to. Times with and without an offset are converted apart."""
-        return ()
+        """What the text becomes. Times with and without an offset are converted apart."""
 
     @property
-    def kind(self) -> Kind:
-        return self.kinds[0] if self.kinds else Kind.TEXT
+    def type_name(self) -> str:
+        return self.kinds[0].value.upper()
 
-    @property
-    def name(self) -> str:
-        return "VARCHAR" if self.kind is Kind.TEXT else self.kind.value.upper()
+    @abstractmethod
+    def read(self, cell: Cell, kind: Kind) -> Sql:
+        """The value, or NULL."""
 
-    def read(self, engine: Engine, text: str, kind: Kind) -> str:
-        """SQL that gives the value, or NULL."""
-        raise NotImplementedError
-
-    def read_usual(self, engine: Engine, text: str, kind: Kind) -> str | None:
-        """A quicker ``read`` for the usual spelling, which gives NULL for any other."""
-        return None
-
-    def is_unforeseen(self, engine: Engine, text: str) -> str:
-        """For a value that cannot be read: whether it shows that the sample gave the wrong type."""
-        return NEVER
-
-    def is_telling(self, engine: Engine, text: str) -> str:
-        """Whether a value is worth counting when the whole file is surveyed."""
-        unforeseen = self.is_unforeseen(engine, text)
-        unread = (f"{self.read(engine, text, kind)} IS NULL" for kind in self.kinds)
-        return NEVER if unforeseen == NEVER else f"CASE WHEN {all_of(*unread)} THEN {unforeseen} END"
+    def key(self, text: Sql, value: Sql) -> Sql:
+        """Text that differs wherever the stored text does."""
+        return text
 
 
-class Blank(ColumnType):
-    """A column in which no value has been seen. It compares with anything."""
+class Boolean(Conversion):
+    WORDS = ("true", "false")
 
-    @property
-    def kinds(self) -> Sequence[Kind]:
-        return [Kind.TEXT]
-
-    def read(self, engine: Engine, text: str, kind: Kind) -> str:
-        return "NULL::VARCHAR"
-
-    def is_unforeseen(self, engine: Engine, text: str) -> str:
-        return f"{text} IS NOT NULL"
-
-
-@dataclass(frozen=True)
-class Ambiguous(ColumnType):
-    """Text with two readings. Only a check that needs one of them is refused."""
-
-    problem: str
-
-    def is_telling(self, engine: Engine, text: str) -> str:
-        return f"{text} IS NOT NULL"
-
-
-class Boolean(ColumnType):
     @property
     def kinds(self) -> Sequence[Kind]:
         return [Kind.BOOLEAN]
 
-    def read(self, engine: Engine, text: str, kind: Kind) -> str:
-        return f"CASE LOWER(TRIM({text})) WHEN 'true' THEN TRUE WHEN 'false' THEN FALSE END"
+    def read(self, cell: Cell, kind: Kind) -> Sql:
+        return sql("CASE LOWER(TRIM({})) WHEN 'true' THEN TRUE WHEN 'false' THEN FALSE END", cell.text)

@@ -1,186 +1,239 @@
-"""Choosing each column's type from the values that have been seen in it."""
+"""Choosing each column's type. It has one only if that reads every value; otherwise it is text."""
 
-from __future__ import annotations
-
-import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from airflow_dq_provider.core.basics.names import find_name, suggest_names
+from airflow_dq_provider.core.basics.times import is_iso
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.files.options import FileOptions
-from airflow_dq_provider.core.files.types.base import BOOLEAN_WORDS, Ambiguous, Blank, Boolean, ColumnType
-from airflow_dq_provider.core.files.types.numbers import Number, is_zero_led, mark_votes, marks_of
-from airflow_dq_provider.core.files.types.times import (
-    DAY_FIRST,
-    DIGITS_TO_ZERO,
-    MONTH_FIRST,
-    Time,
-    format_of,
-    in_order,
-    order_votes,
-    pattern_of,
-    tidy,
-    usual_offsets,
+from airflow_dq_provider.core.files.types.base import (
+    Boolean,
+    Context,
+    Conversion,
+    ConversionError,
+    Example,
+    NoReadingError,
 )
+from airflow_dq_provider.core.files.types.numbers import infer_number, looks_like_code, marks_of
+from airflow_dq_provider.core.files.types.times import fits, format_of, infer_time
+from airflow_dq_provider.core.sql.columns import Family
 
 T = TypeVar("T")
-Values = Counter[str]
-NULL_MARKERS = ("", "NA", "N/A", "#N/A", "<NA>", "NULL", "NONE", "NIL", "NAT", "\\N")
-"""What stands for a missing value, in any case, except in a column of text."""
-_day_and_month = re.compile(r"\D*\d\d?[-/.] ?\d\d?[-/.]").match
-_NUMBERS = ("number", "integer", "float")
-_TIMES = ("date", "timestamp")
-_ISO_FORMATS = ("%Y-%m-%d %H:%M:%S", "%Y-%m-%d")
+NULL_WORDS = ("NA", "N/A", "#N/A", "<NA>", "NULL", "NONE", "NIL", "NAT", "\\N")
+"""What stands for a missing value, in any case, in a column of mostly numbers, times or booleans."""
+_DECLARED_FAMILIES: dict[str, Family] = {
+    "text": "text",
+    "boolean": "boolean",
+    **dict.fromkeys(["number", "integer", "float"], "number"),
+    **dict.fromkeys(["date", "timestamp"], "time"),
+}
+_UNREADABLE = {
+    "time": "holds no value that can be read as a time. Give its format, as in"
+    " file_options={{'date_format': {{'{name}': '%d.%m.%Y %H:%M'}}}}",
+    "number": "holds no value that can be read as a number. Take it out of the text in computed_fields",
+    "boolean": "holds neither true nor false. Leave it out of types in file_options",
+}
 
 
-def infer_types(
-    seen: Mapping[str, Values], options: FileOptions, *, semicolons: bool, strict: bool
-) -> dict[str, ColumnType]:
-    """``strict`` refuses options that name a column which is not there."""
-    named = _by_column(options.types, seen, strict)
-    formats = (
-        dict.fromkeys(seen, options.date_format)
-        if isinstance(options.date_format, str)
-        else _by_column(options.date_format, seen, strict)
-    )
-    present = {name: _condensed(_without_markers(values, options)) for name, values in seen.items()}
-    families: dict[str, str] = {}
-    for name, values in present.items():
-        if (
-            name in formats
-            and isinstance(options.date_format, str)
-            and not _is_mostly_in(values, formats[name])
-        ):
-            del formats[name]
-        families[name] = named.get(name) or ("date" if name in formats else _family(values))
+@dataclass(frozen=True)
+class ColumnTyping:
+    """What the examples say of one column."""
 
-    numbers = {name: mark_votes(present[name]) for name in seen if families[name] in _NUMBERS}
-    times = {name: order_votes(present[name]) for name in seen if families[name] in _TIMES}
-    # A column that does not show its own convention follows the rest of the file.
-    file_mark = _winner(sum(numbers.values(), Values()))
-    file_order = _winner(sum(times.values(), Values()))
-    types: dict[str, ColumnType] = {}
-    for name, values in present.items():
-        if name in numbers:
-            shown = max(numbers[name], key=numbers[name].__getitem__, default=None)
-            types[name] = _number(values, options.decimal or shown, file_mark, named.get(name), semicolons)
-        elif name in formats and name in times:
-            types[name] = Time([formats[name]], is_given=True, as_timestamp=families[name] == "timestamp")
-        elif name in times:
-            order = _winner(times[name]) if times[name] else file_order
-            types[name] = _time(values, order, options.day_first, families[name] == "timestamp")
-        else:
-            types[name] = {"boolean": Boolean, "blank": Blank}.get(families[name], ColumnType)()
-    return types
+    conversion: Conversion | None = None
+    nulls: frozenset[str] = frozenset()
+    """The texts that stand for NULL."""
+    is_declared: bool = False
+    is_blank: bool = False
+    is_native: bool = False
+    """Whether the file itself gives every value its type."""
+    ambiguity: str | None = None
+    """Why it is text, where all its values are numbers or dates."""
+    null_ambiguity: str | None = None
+    is_self_evident: bool = True
+    """Whether it holds for further values too, if only they convert and none is a new word for NULL."""
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is text that a rule may still read as numbers or times, in the file's own spellings."""
+        return not (self.conversion or self.is_blank or (self.is_declared and not self.ambiguity))
 
 
-def _by_column(given: Mapping[str, T] | None, names: Mapping[str, Values], strict: bool) -> dict[str, T]:
-    found = {}
-    for wanted, value in (given or {}).items():
-        if name := find_name(wanted, names) or find_name(wanted.replace("_", " "), names):
-            found[name] = value
-        elif strict:
-            raise ConfigurationError(
-                f"file_options: there is no column '{wanted}'{suggest_names(wanted, names)}"
+class Inference:
+    """All that it concludes follows from the examples, whatever their order."""
+
+    def __init__(
+        self,
+        examples: Mapping[str, Sequence[Example]],
+        options: FileOptions,
+        *,
+        semicolons: bool,
+        several_files: bool,
+        has_strings: bool,
+        unconvertible: Collection[str],
+    ) -> None:
+        """With ``has_strings``, as in JSON, a value that is not native is text by its own type.
+
+        ``unconvertible`` names the columns with a value that only looks right, such as 30 February.
+        """
+        self._examples = examples
+        self._options = options
+        self._layout = semicolons, several_files
+        self._has_strings = has_strings
+        self._unconvertible = unconvertible
+        self._formats = dict(_by_column(options.date_format, examples))
+        self._declared = dict.fromkeys(self._formats, "date") | dict(_by_column(options.types, examples))
+        self._values = {
+            name: [each for each in found if not self._may_be_null(each)] for name, found in examples.items()
+        }
+        self._families = {name: _count(found, self._own_family_of) for name, found in self._values.items()}
+        typed = [name for name in examples if self._values[name] and self._has_nulls(name)]
+        self._null_words = {each.text for name in typed for each in self._possible_nulls(name)}
+
+    def typing(self, name: str) -> ColumnTyping:
+        possible = {each.text for each in self._possible_nulls(name)}
+        given = frozenset(self._options.null_values or ())
+        words = {text for text in possible if text.strip()} - given
+        family, is_declared = self._sole_family(name), name in self._declared
+        if family is None:
+            return ColumnTyping(nulls=given | possible, is_blank=True)
+        ambiguity = None
+        if family != "text":
+            try:
+                conversion = self.conversion(name, family)
+            except ConversionError as error:
+                ambiguity = str(error)
+            else:
+                return ColumnTyping(
+                    conversion,
+                    given | possible,
+                    is_declared,
+                    is_native=all(each.is_native for each in self._values[name]) and not is_declared,
+                    is_self_evident=conversion.is_self_evident,
+                )
+        is_evident = is_declared or not words
+        if self._has_nulls(name):
+            return ColumnTyping(
+                nulls=given | words, ambiguity=ambiguity, is_self_evident=is_evident and not ambiguity
             )
+        doubtful = [] if is_declared else sorted(words & self._null_words)
+        return ColumnTyping(
+            nulls=given,
+            is_declared=is_declared,
+            null_ambiguity=_null_ambiguity(name, doubtful[0]) if doubtful else None,
+            is_self_evident=is_evident,
+        )
+
+    def conversion(self, name: str, family: Family) -> Conversion:
+        """How to read those of a column's values that are of the family. Raises ``ConversionError``."""
+        values, options = self._values[name], self._options
+        format = self._formats.get(name)
+        if isinstance(options.date_format, str) and any(map(self._has_usual_format, values)):
+            format = options.date_format
+        if values and not any(self._is_readable(each, family, format) for each in values):
+            raise NoReadingError(_UNREADABLE[family].format(name=name))
+        nearby = partial(self._nearby, name, family)
+        context = Context(options, self._declared.get(name), *self._layout, nearby)
+        if family == "boolean":
+            return Boolean()
+        return infer_number(values, context) if family == "number" else infer_time(values, format, context)
+
+    def values_in(self, name: str) -> Sequence[Example]:
+        return self._values[name]
+
+    def likeliest_family(self, name: str) -> Family:
+        """What a column's text would be read as, if it had to be put in order."""
+        found = _count(self._values[name], self._family_of)
+        return "number" if found["number"] > found["time"] else "time" if found["time"] else "text"
+
+    def sorts_as_text(self, name: str) -> bool:
+        """Whether it holds no number or time that text would put in the wrong place."""
+        if self._has_strings:
+            return all(is_iso(each.text) or self._family_of(each) == "text" for each in self._values[name])
+        return not (self._families[name]["number"] or self._families[name]["time"])
+
+    def _is_readable(self, example: Example, family: Family, format: str | None) -> bool:
+        if family == "time" and format:
+            return bool(fits(example.text, format) or (example.is_native and format_of(example.text)))
+        return bool(marks_of(example.text)) if family == "number" else self._family_of(example) == family
+
+    def _family_of(self, example: Example) -> Family:
+        if self._has_usual_format(example) or format_of(example.text):
+            return "time"
+        if example.text.strip(" ").lower() in Boolean.WORDS:
+            return "boolean"
+        return "number" if marks_of(example.text) else "text"
+
+    def _has_usual_format(self, example: Example) -> bool:
+        format = self._options.date_format
+        return isinstance(format, str) and not example.is_native and bool(fits(example.text, format))
+
+    def _own_family_of(self, example: Example) -> Family:
+        """A string stays text, and so does what looks like a code."""
+        family = self._family_of(example)
+        is_code = family == "number" and looks_like_code(example.text)
+        is_string = self._has_strings and not example.is_native and not self._has_usual_format(example)
+        return "text" if is_code or is_string else family
+
+    def _sole_family(self, name: str) -> Family | None:
+        if name in self._declared:
+            return _DECLARED_FAMILIES[self._declared[name]]
+        families = self._families[name]
+        return "text" if len(families) > 1 or name in self._unconvertible else next(iter(families), None)
+
+    def _nearby(self, name: str, family: Family, file: int) -> Iterator[Example]:
+        for other, values in self._values.items():
+            if other != name and self._sole_family(other) == family:
+                yield from (each for each in values if each.file == file)
+
+    def _may_be_null(self, example: Example) -> bool:
+        text, given = example.text, self._options.null_values
+        if given is not None and text in given:
+            return True
+        is_word = given is None and text.strip(" ").upper() in NULL_WORDS
+        return not self._has_strings and (is_word or not text.strip(" "))
+
+    def _possible_nulls(self, name: str) -> Iterator[Example]:
+        return filter(self._may_be_null, self._examples[name])
+
+    def _has_nulls(self, name: str) -> bool:
+        """Whether words such as NA stand for NULL in it."""
+        if name in self._declared:
+            return self._declared[name] != "text"
+        return 2 * self._families[name]["text"] <= self._families[name].total()
+
+
+def _count(examples: Iterable[Example], family_of: Callable[[Example], Family]) -> Counter[Family]:
+    found: Counter[Family] = Counter()
+    for each in examples:
+        found[family_of(each)] += each.rows
     return found
 
 
-def _without_markers(values: Values, options: FileOptions) -> Values:
-    def is_missing(text: str) -> bool:
-        if options.null_values is None:
-            return text.strip(" ").upper() in NULL_MARKERS
-        return text in options.null_values or not text.strip(" ")
-
-    return Counter({text: count for text, count in values.items() if not is_missing(text)})
-
-
-def _condensed(values: Values) -> Values:
-    """The least and the greatest value of each shape, which say all that the others would."""
-    by_shape = defaultdict(list)
-    for text in values:
-        day_and_month = _day_and_month(text)
-        by_shape[text.translate(DIGITS_TO_ZERO), day_and_month and day_and_month[0]].append(text)
-    condensed: Values = Counter()
-    for texts in by_shape.values():
-        count = sum(map(values.__getitem__, texts))
-        condensed[min(texts)] += count - count // 2
-        condensed[max(texts)] += count // 2
-    return condensed
-
-
-def _count(values: Values, test: Callable[[str], object]) -> int:
-    return sum(count for text, count in values.items() if test(text))
-
-
-def _is_mostly_in(values: Values, format: str) -> bool:
-    fits = re.compile(pattern_of([format])).fullmatch
-    return 2 * _count(values, lambda text: fits(text.upper()) or fits(tidy(text))) > values.total()
-
-
-def _family(values: Values) -> str:
-    if not values:
-        return "blank"
-    if 2 * _count(values, format_of) >= values.total():
-        return "date"
-    tests: dict[str, Callable[[str], object]] = {
-        "boolean": lambda text: text.strip().lower() in BOOLEAN_WORDS,
-        "number": lambda text: marks_of(text) or text.upper() == "NAN",
-    }
-    for family, test in tests.items():
-        if 2 * (fitting := _count(values, test)) >= values.total():
-            # Codes such as 007, or 12 among A3 and B7, are text. A few stray words are bad values.
-            strays = sum(not test(text) for text in values)
-            is_plain = strays <= 1 or 10 * fitting >= 9 * values.total()
-            return family if is_plain and not any(map(is_zero_led, values)) else "text"
-    return "text"
-
-
-def _winner(votes: Values) -> str | None:
-    """A few typing errors do not outvote the rest, but a real mixture has no winner."""
-    return next((each for each, count in votes.items() if 4 * count >= 3 * votes.total()), None)
-
-
-def _number(
-    values: Values, mark: str | None, file_mark: str | None, forced: str | None, semicolons: bool
-) -> ColumnType:
-    # Where commas part the fields, a point is a decimal point.
-    doubtful = "[.,]" if semicolons else ","
-    example = next((text for text in values if re.search(doubtful, text) and marks_of(text)), None)
-    if example and not (mark or file_mark):
-        return Ambiguous(
-            f"has numbers such as '{example}', which are ambiguous: the mark may part decimals or thousands."
-            " Give the decimal mark, as in file_options={'decimal': ','}"
-        )
-    shown = bool(mark) or any(re.search("[.,]", text) and marks_of(text) for text in values)
-    return Number.holding(values, mark or file_mark or ".", certain=shown, forced=forced)
-
-
-def _time(values: Values, order: str | None, day_first: bool | None, as_timestamp: bool) -> ColumnType:
-    counts: Values = Counter()
-    for text, count in values.items():
-        if format := format_of(text):
-            counts[format] += count
-    unordered = [format for format in counts if "%?" in format]
-    if day_first is not None:
-        order = DAY_FIRST if day_first else MONTH_FIRST
-    elif unordered and (order is None or any("-%y" in format for format in unordered)):
-        # 25-04-03 may even begin with its year.
-        example = next(text for text in values if format_of(text) == unordered[0])
-        return Ambiguous(
-            f"has dates such as '{example}', in which day and month are ambiguous."
-            f" Give the format, as in file_options={{'date_format': '{in_order(unordered[0], DAY_FIRST)}'}}"
-        )
-    formats = [in_order(format, order or DAY_FIRST) for format, _ in counts.most_common()]
-    # Writers leave out a fraction that is zero, and May is as short as it is long.
-    formats += [each.replace("%S", "%S.%f") for each in formats if "%f" not in each]
-    formats += [each.replace(".%f", "") for each in formats]
-    formats += [each.replace(*swap) for each in formats for swap in (("%b", "%B"), ("%B", "%b"))]
-    return Time(
-        list(dict.fromkeys(formats)) or _ISO_FORMATS[not as_timestamp :],
-        is_order_inferred=bool(unordered) and day_first is None,
-        offsets=usual_offsets(values),
-        as_timestamp=as_timestamp,
+def _null_ambiguity(name: str, word: str) -> str:
+    return (
+        f"holds '{word}', which is ambiguous: it stands for NULL in other columns. Give"
+        f" file_options={{'null_values': ['{word}']}}, or {{'types': {{'{name}': 'text'}}}} if it is text"
     )
+
+
+def _find(wanted: str, names: Collection[str]) -> str | None:
+    return find_name(wanted, names) or find_name(wanted.replace("_", " "), names)
+
+
+def _by_column(given: Mapping[str, T] | str | None, names: Collection[str]) -> Iterator[tuple[str, T]]:
+    for wanted, value in given.items() if isinstance(given, Mapping) else ():
+        if name := _find(wanted, names):
+            yield name, value
+
+
+def verify_named_columns(options: FileOptions, names: Collection[str]) -> None:
+    for given in (options.types, options.date_format):
+        for wanted in given if isinstance(given, Mapping) else ():
+            if not _find(wanted, names):
+                raise ConfigurationError(
+                    f"file_options: there is no column '{wanted}'{suggest_names(wanted, names)}"
+                )

@@ -1,28 +1,29 @@
 """Numbers as people write them, each column in the narrowest type that changes none of its values."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
-from airflow_dq_provider.core.files.types.base import ColumnType, Rewrite, spells
+from airflow_dq_provider.core.files.types.base import (
+    Cell,
+    Context,
+    Conversion,
+    ConversionError,
+    Example,
+    Rewrite,
+    spells,
+)
 from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import all_of, any_of
+from airflow_dq_provider.core.sql.conditions import coalesce, when
+from airflow_dq_provider.core.sql.value import Sql, sql
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.engines.session import Session as Engine
-
-MARKS = (".", ",")
-"""What may stand before the decimals."""
 _BLANK = "[ \t\u00a0\u202f]"
-_GROUP = "[ '\u2019\u00a0\u202f{other}]"
 _CURRENCY = "[$€£¥₹]"
 _EXPONENT = "([eE][+-]?[0-9]{1,3})?"
-_WHOLE = "(0|[1-9][0-9]{{0,{0}}})"
-_ZERO_LED = "0[0-9]+"
+_NOT_FINITE = "(?i:inf|infinity|nan)"
 
 
 class Width(NamedTuple):
@@ -32,38 +33,39 @@ class Width(NamedTuple):
     """The plain spellings that the type holds unchanged."""
 
 
+def _whole(digits: int) -> str:
+    return f"(0|[1-9][0-9]{{0,{digits - 1}}})"
+
+
 def _decimal(scale: int) -> Width:
-    pattern = f"[+-]?({_WHOLE.format(37 - scale)}([.][0-9]{{0,{scale}}})?|[.][0-9]{{1,{scale}}})"
+    pattern = f"[+-]?({_whole(38 - scale)}([.][0-9]{{0,{scale}}})?|[.][0-9]{{1,{scale}}})"
     return Width(Kind.DECIMAL, f"DECIMAL(38,{scale})", pattern)
 
 
-_PRINTED_FLOAT = "|".join(
-    [
-        "0",
-        "0?[.]0*[0-9]{1,17}",
-        *(f"[1-9][0-9]{{{whole}}}([.][0-9]{{0,{16 - whole}}})?" for whole in range(15)),
-    ]
+_PRINTED_FLOAT = "0|0?[.]0*[0-9]{1,17}|" + "|".join(
+    f"[1-9][0-9]{{{whole}}}([.][0-9]{{0,{16 - whole}}})?" for whole in range(15)
 )
-_ANY_FLOAT = Width(Kind.FLOAT, "DOUBLE", f"[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+){_EXPONENT}|INF|INFINITY)")
+_ANY_FLOAT = Width(Kind.FLOAT, "DOUBLE", f"[+-]?(([0-9]+[.]?[0-9]*|[.][0-9]+){_EXPONENT}|{_NOT_FINITE})")
+# This is how pandas writes a column of integers that has gaps.
+_WHOLE_FLOAT = _decimal(6)._replace(pattern=f"-?{_whole(32)}[.]0")
 # Floats come before the long decimals, whose products would overflow in a filter.
 _WIDTHS = (
-    Width(Kind.INTEGER, "BIGINT", f"[+-]?{_WHOLE.format(17)}"),
-    Width(Kind.INTEGER, "HUGEINT", f"[+-]?{_WHOLE.format(37)}"),
+    Width(Kind.INTEGER, "BIGINT", f"[+-]?{_whole(18)}"),
+    Width(Kind.INTEGER, "HUGEINT", f"[+-]?{_whole(38)}"),
+    _WHOLE_FLOAT,
     _decimal(6),
-    Width(Kind.FLOAT, "DOUBLE", f"[+-]?(({_PRINTED_FLOAT}){_EXPONENT}|INF|INFINITY)"),
+    Width(Kind.FLOAT, "DOUBLE", f"[+-]?(({_PRINTED_FLOAT}){_EXPONENT}|{_NOT_FINITE})"),
     *map(_decimal, (12, 18, 24, 30, 37)),
     _ANY_FLOAT,
 )
-_FORCED = {"integer": Width(Kind.INTEGER, "HUGEINT", "[+-]?0*[0-9]{1,38}"), "float": _ANY_FLOAT}
+_DECLARED = {"integer": Width(Kind.INTEGER, "HUGEINT", "[+-]?[0-9]{1,38}([.]0*)?"), "float": _ANY_FLOAT}
 
 
-def _spelling(mark: str) -> str:
-    group = _GROUP.format(other="," if mark == "." else ".")
-    lakhs = "[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"
-    whole = f"([0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{3}})+{f'|{lakhs}' if mark == '.' else ''})"
-    digits = f"({whole}([{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}"
+def _spelling(mark: str, group: str, *more_wholes: str) -> str:
+    grouped = f"[1-9][0-9]{{0,2}}([ '\u2019\u00a0\u202f{group}][0-9]{{3}})+"
+    digits = f"(({'|'.join(['[0-9]+', grouped, *more_wholes])})([{mark}][0-9]*)?|[{mark}][0-9]+){_EXPONENT}"
     money = f"({_CURRENCY}{_BLANK}?)?{digits}({_BLANK}?{_CURRENCY})?"
-    signed = f"[+\u2212-]?({money}|(?i:inf|infinity))|{_CURRENCY}{_BLANK}?-{digits}|[(]{money}[)]|{digits}-"
+    signed = f"[+\u2212-]?({money}|{_NOT_FINITE})|{_CURRENCY}{_BLANK}?-{digits}|[(]{money}[)]|{digits}-"
     return f"{_BLANK}*({signed}){_BLANK}*"
 
 
@@ -74,80 +76,119 @@ def _to_plain(mark: str) -> Rewrite:
     )
 
 
-_SPELLINGS = {mark: _spelling(mark) for mark in MARKS}
-_TO_PLAIN = {mark: _to_plain(mark) for mark in MARKS}
-_is_simple = re.compile("-?[0-9]+").fullmatch
-is_zero_led = re.compile(_ZERO_LED).fullmatch
+# By the mark that stands before the decimals.
+_SPELLINGS = {".": _spelling(".", ",", "[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"), ",": _spelling(",", ".")}
+_TO_PLAIN = {mark: _to_plain(mark) for mark in _SPELLINGS}
+_SWAP_MARKS = str.maketrans(",.", ".,")
+looks_like_code = re.compile(r"\s*([+-]?0[0-9]+|[0-9]+([.][0-9]+){3})\s*").fullmatch
+"""007 and 192.168.100.200 can be read as numbers, but seldom are."""
 
 
+@lru_cache(4096)
 def marks_of(text: str) -> tuple[str, ...]:
     """The decimal marks under which the text is a number."""
-    return (
-        MARKS if _is_simple(text) else tuple(mark for mark in MARKS if re.fullmatch(_SPELLINGS[mark], text))
-    )
+    return tuple(mark for mark, spelling in _SPELLINGS.items() if re.fullmatch(spelling, text))
 
 
 @dataclass(frozen=True)
-class Number(ColumnType):
+class Number(Conversion):
     width: Width
     mark: str
-    is_mark_certain: bool
-    keeps_zeros: bool
-    """Whether a value such as 007 would make it a column of text."""
-
-    @classmethod
-    def holding(cls, values: Iterable[str], mark: str, *, certain: bool, forced: str | None) -> Number:
-        spellings = [each for each in values if mark in marks_of(each)]
-
-        def holds(width: Width) -> bool:
-            fits = re.compile(width.pattern).fullmatch
-            return all((mark == "." and fits(each)) or fits(_TO_PLAIN[mark](each)) for each in spellings)
-
-        return cls(_FORCED.get(forced or "") or next(filter(holds, _WIDTHS)), mark, certain, not forced)
+    is_plain: bool
+    """Whether no value has more than a sign, digits and the mark."""
+    is_self_evident: bool = True
 
     @property
     def kinds(self) -> Sequence[Kind]:
         return [self.width.kind]
 
     @property
-    def name(self) -> str:
+    def type_name(self) -> str:
         return self.width.name
 
-    def read(self, engine: Engine, text: str, kind: Kind) -> str:
+    def read(self, cell: Cell, kind: Kind) -> Sql:
+        text = cell.text
+        value = self._cast(text if self.mark == "." else sql("TRANSLATE({}, ',.', '.,')", text))
+        if not self.is_plain:
+            plain = _TO_PLAIN[self.mark].sql(text)
+            value = coalesce(value, when(spells(text, _SPELLINGS[self.mark]), self._cast(plain)))
+        if cell.is_native is None or self.mark == ".":
+            return value
+        return sql("CASE WHEN {} THEN {} ELSE {} END", cell.is_native, self._cast(text), value)
+
+    def _cast(self, plain: Sql) -> Sql:
         # DuckDB's casts round, and take 0x1F and 1_0, so a pattern goes first.
-        def cast(plain: str) -> str:
-            return (
-                f"CASE WHEN {spells(engine, plain, self.width.pattern)} THEN CAST({plain} AS {self.name}) END"
-            )
+        return when(spells(plain, self.width.pattern), sql("TRY_CAST({} AS {})", plain, Sql(self.width.name)))
 
-        tidied = cast(_TO_PLAIN[self.mark].sql(engine, text))
-        readable = all_of(
-            spells(engine, text, _SPELLINGS[self.mark]),
-            f"NOT {spells(engine, text, _ZERO_LED)}" * self.keeps_zeros,
-            # Until a value has shown which mark is the decimal one, 1,234 cannot be read.
-            f"NOT {spells(engine, text, '.*[.,].*')}" * (not self.is_mark_certain),
-        )
-        return f"COALESCE({cast(self._with_point(text))}, CASE WHEN {readable} THEN {tidied} END)"
-
-    def read_usual(self, engine: Engine, text: str, kind: Kind) -> str | None:
-        if kind is not Kind.DECIMAL or not self.is_mark_certain:
-            return None
-        # Two characters after the mark leave no room for digits that would be rounded away.
-        is_money = f"STRLEN({text}) - INSTR({text}, '{self.mark}') <= 2"
-        return f"CASE WHEN {is_money} THEN TRY_CAST({self._with_point(text)} AS {self.name}) END"
-
-    def _with_point(self, text: str) -> str:
-        return text if self.mark == "." or self.kind is Kind.INTEGER else f"TRANSLATE({text}, ',.', '.,')"
-
-    def is_unforeseen(self, engine: Engine, text: str) -> str:
-        marks = [self.mark] if self.is_mark_certain else MARKS
-        return any_of(*(spells(engine, text, _SPELLINGS[mark]) for mark in marks))
+    def key(self, text: Sql, value: Sql) -> Sql:
+        if self.width is _WHOLE_FLOAT and self.is_plain:
+            return when(sql("{} IS NOT NULL", value), sql("LEFT({}, -2)", text))
+        return text
 
 
-def mark_votes(values: Counter[str]) -> Counter[str]:
+def infer_number(examples: Iterable[Example], context: Context) -> Number:
+    numbers = [each for each in examples if marks_of(each.text)]
+    written = [each for each in numbers if not each.is_native]
+    mark = context.options.decimal or _mark(written, context)
+    readable = {each.text for each in written if mark in marks_of(each.text)}
+    native = [each.text for each in numbers if each.is_native]
+    plain = [*native, *map(_TO_PLAIN[mark], readable)]
+
+    def holds(width: Width, texts: Iterable[str]) -> bool:
+        return all(map(re.compile(width.pattern).fullmatch, texts))
+
+    width = _DECLARED.get(context.declared or "") or next(each for each in _WIDTHS if holds(each, plain))
+    is_plain = holds(width, readable if mark == "." else (each.translate(_SWAP_MARKS) for each in readable))
+    needs_no_mark = bool(context.options.decimal) or width.kind is Kind.INTEGER
+    # The 1.234 of another file need not follow the mark of this one.
+    is_mark_per_file = context.several_files and (mark == "," or context.semicolons)
+    shows_mark = bool(_votes(written)) or not any(map(_is_twofold, written))
+    return Number(
+        width, mark, is_plain, is_plain and (needs_no_mark or (shows_mark and not is_mark_per_file))
+    )
+
+
+def _votes(examples: Iterable[Example]) -> Counter[str]:
     """How many values are numbers under the one mark alone."""
     votes: Counter[str] = Counter()
-    for text, count in values.items():
-        if len(marks := marks_of(text)) == 1:
-            votes[marks[0]] += count
+    for each in examples:
+        if len(marks := marks_of(each.text)) == 1 and not each.is_native and not looks_like_code(each.text):
+            votes[marks[0]] += each.rows
     return votes
+
+
+def _is_twofold(example: Example) -> bool:
+    return len(marks_of(example.text)) == 2 and bool(re.search("[.,]", example.text))
+
+
+def _mark(numbers: Sequence[Example], context: Context) -> str:
+    """Each file that has a value such as 1,234 must show what it means, and all must mean the same."""
+    votes = _votes(numbers)
+    if not (twofold := list(filter(_is_twofold, numbers))):
+        return "," if votes[","] > votes["."] else "."
+    marks = set(votes) | {
+        _mark_in_file([each for each in numbers if each.file == file], context)
+        for file in {each.file for each in twofold}
+    }
+    if len(marks) > 1 or not (mark := marks.pop()):
+        raise ConversionError(
+            f"has numbers such as '{min(twofold).text}', which are ambiguous: the mark may part decimals or"
+            " thousands. Give the decimal mark, as in file_options={'decimal': ','}"
+        )
+    return mark
+
+
+def _mark_in_file(numbers: Sequence[Example], context: Context) -> str | None:
+    twofold, semicolons = list(filter(_is_twofold, numbers)), context.semicolons
+    votes = _votes(numbers) or _votes(context.nearby(numbers[0].file))
+    # Where no semicolons part the fields, a point is a decimal point until something says otherwise.
+    usual = [] if semicolons or any("," in each.text for each in twofold) else ["."]
+    if len(marks := list(votes or usual)) != 1:
+        return None
+    [mark] = marks
+    as_thousands = sum(each.rows for each in twofold if mark not in each.text)
+    shows_grouping = any(len(re.findall("[.,]", each.text)) > 1 for each in numbers if _votes([each]))
+    if not as_thousands or shows_grouping or (mark == "." and not semicolons):
+        return mark
+    # One mistyped 2,5 must not make every 1.125 a thousand times larger.
+    return mark if semicolons and votes.total() >= as_thousands else None

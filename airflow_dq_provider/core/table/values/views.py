@@ -23,7 +23,7 @@ def as_values(dialect: Dialect, column: Column, zone: ZoneInfo) -> Values:
 
 def as_times(dialect: Dialect, column: Column, zone: ZoneInfo) -> Times:
     """Text is read as ISO 8601."""
-    column = column.settled().read_as("time")
+    column = column.read_as("time")
     if column.kind not in TIME_KINDS and column.kind is not Kind.TEXT:
         raise _wrong_type(column, "a date or timestamp; read it as one through computed_fields")
     return Times(dialect, column, column.readings or dialect.readings(column, zone))
@@ -31,7 +31,7 @@ def as_times(dialect: Dialect, column: Column, zone: ZoneInfo) -> Times:
 
 def as_numbers(dialect: Dialect, column: Column) -> Numbers:
     """Text is read as decimal digits."""
-    column = column.settled().read_as("number")
+    column = column.read_as("number")
     if column.kind is Kind.TEXT:
         column = text_as_number(dialect, column)
     elif column.kind not in NUMBER_KINDS:
