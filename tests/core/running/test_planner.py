@@ -62,7 +62,7 @@ def test_freshness_and_windows_use_the_index(postgres, kind, check, options):
 
 
 def test_parquet_gets_probes_on_the_bare_column(parquet, monkeypatch):
-    monkeypatch.setattr("airflow_dq_provider.core.files.parquet.PROBED_BYTES", 0)
+    monkeypatch.setattr("airflow_dq_provider.core.files.parquet.reader.PROBED_BYTES", 0)
     path = parquet.table({"ts": "wall"}, ["2025-01-01"])
     statements = explain(path, [AfterDateTime(field="ts", cutoff="2025-01-01T00:00Z")], timezone="Asia/Tokyo")
     assert any(each.endswith("""."ts" <= TIMESTAMP '2025-01-01 09:00:00'""") for each in statements)
