@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 from decimal import Decimal
-from statistics import median
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from pydantic import Field
 
 from airflow_dq_provider.core.basics.numbers import (
-    WIDE,
-    format_number,
-    format_percent,
-    json_number,
     read_number,
 )
 from airflow_dq_provider.core.basics.times import read_instant
-from airflow_dq_provider.core.config.arguments import Moment, Name, Number, SqlText
-from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
+from airflow_dq_provider.core.config.arguments import Moment, Name, Number, Sql
+from airflow_dq_provider.core.config.tolerances import NumberTolerance
 from airflow_dq_provider.core.rules.base import Check, verify_order
 from airflow_dq_provider.core.rules.support.aggregates import (
     Function,
@@ -25,7 +20,9 @@ from airflow_dq_provider.core.rules.support.aggregates import (
     aggregate_expression,
     aggregate_field,
 )
-from airflow_dq_provider.core.rules.support.drift import earlier_values
+from airflow_dq_provider.core.rules.support.bounds import Bounds
+from airflow_dq_provider.core.rules.support.drift import Drift
+from airflow_dq_provider.core.rules.support.earlier_results import WHOLE_TABLE, EarlierResults
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
 from airflow_dq_provider.core.table.measures import Measuring
 from airflow_dq_provider.core.table.table import Table
@@ -63,57 +60,52 @@ class Total(Check):
     def history_needed(self) -> int:
         return self.lookback if self.change else 0
 
+    @property
+    def counts(self) -> bool:
+        """Whether the figure is a number of things."""
+        return False
+
     def examine(self, table: Table) -> Examination:
         finding = Finding(fields=[table.column(name).name for name in self.field_names])
         figure = yield from self.measure(table)
-        start = f"{about(finding.fields)}, {self.subject()}"
         if not isinstance(figure, Decimal):
             finding.empty = figure is None
-            finding.anomaly = f"{start} cannot be worked out: {figure or 'there are no values'}"
+            reason = figure or "there are no values"
+            finding.anomaly = f"{about(finding.fields)}, {self.subject()} cannot be worked out: {reason}"
             return finding
-        finding.observed = json_number(figure)
-        judged, told = figure, f"{start} is {format_number(figure)}"
+        unit = "%" if self.change == "percent" else ""
+        if self.value is None:
+            bounds = Bounds.between(self.min, self.max, unit)
+        else:
+            bounds = Bounds.around(self.value, self.tolerance, unit)
         if self.change:
             since = None if self.baseline_since is None else read_instant(self.baseline_since, table.zone)
-            past = earlier_values(table.past, since, self.lookback)
-            if not past:
-                finding.note = "There is no earlier run to compare with"
-                finding.unjudged = True
-                return finding
-            baseline = median(past)
-            finding.baseline = json_number(baseline)
-            judged, change = self._change(baseline, figure)
-            told += f", a change of {change} from {format_number(baseline)}"
-        if complaint := self._complaint(judged):
-            finding.anomaly = f"{told}, which is {complaint}"
+            since = max(filter(None, (since, table.past.accepted_since)), default=None)
+            zero_is_a_level = not (unit or self.counts or self.on_empty == "pass")
+            drift = Drift(bounds, bool(unit), self.lookback, zero_is_a_level)
+            verdict = drift.judge(figure, EarlierResults(table.past.points(since)).of(WHOLE_TABLE))
+        else:
+            verdict = bounds.judge(figure)
+        facts = verdict.facts()
+        finding.observed, finding.baseline, finding.expected = (
+            facts["observed"],
+            facts["baseline"],
+            facts["expected"],
+        )
+        finding.note, finding.unjudged = verdict.note, verdict.unjudged
+        if verdict.complaint:
+            finding.anomaly = f"{about(finding.fields)}, {self.subject()} is {verdict.describe()}"
         return finding
-
-    def _change(self, baseline: Decimal, figure: Decimal) -> tuple[Decimal, str]:
-        step = WIDE.subtract(figure, baseline)
-        plus = "+" * (step > 0)
-        if self.change == "absolute" or not step:
-            return step, plus + format_number(step) + "%" * (self.change == "percent")
-        if not baseline:
-            return Decimal("Infinity").copy_sign(step), plus + format_number(step)
-        return WIDE.divide(step * 100, abs(baseline)), plus + format_percent(step, abs(baseline))
-
-    def _complaint(self, figure: Decimal) -> str | None:
-        unit = "%" * (self.change == "percent")
-        if self.value is not None:
-            value, margin = read_number(self.value), Margin(self.tolerance)
-            off = WIDE.subtract(figure, value).copy_abs() > margin.around(value)
-            return f"not {format_number(value)}{unit}{margin}" if off else None
-        if self.min is not None and figure < (low := read_number(self.min)):
-            return f"below the minimum of {format_number(low)}{unit}"
-        if self.max is not None and figure > (high := read_number(self.max)):
-            return f"above the maximum of {format_number(high)}{unit}"
-        return None
 
 
 class RowCount(Total):
     """The number of rows."""
 
     rule = "rowCount"
+
+    @property
+    def counts(self) -> bool:
+        return True
 
     def subject(self) -> str:
         return "the row count"

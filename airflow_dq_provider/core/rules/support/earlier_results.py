@@ -1,0 +1,76 @@
+"""What a check measured in its earlier runs, for the whole table or group by group."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from itertools import tee
+from typing import Any
+
+from airflow_dq_provider.core.basics.numbers import read_number
+from airflow_dq_provider.core.basics.times import format_instant
+from airflow_dq_provider.core.config.arguments import attempt
+from airflow_dq_provider.core.rules.support.bounds import Outcome, Verdict
+from airflow_dq_provider.core.table.past import Point
+
+GroupKey = str
+"""A group's values as a JSON list, which is the same before and after it has been stored."""
+WHOLE_TABLE: GroupKey = "[]"
+
+
+def group_key(values: Sequence[object]) -> GroupKey:
+    return json.dumps(list(values))
+
+
+@dataclass(frozen=True)
+class EarlierResult:
+    time: datetime
+    figure: Decimal | None
+    outcome: Outcome
+    last_seen: datetime
+    """When the group last had rows."""
+
+
+class EarlierResults:
+    """Reads no more runs than it is asked about, and each only once."""
+
+    def __init__(self, points: Iterable[Point]) -> None:
+        self._runs: Iterator[Mapping[GroupKey, EarlierResult]] = filter(None, map(_by_group, points))
+
+    def of(self, key: GroupKey) -> Iterator[EarlierResult]:
+        """Newest first, back to the run in which the group first appeared."""
+        for run in self._from_the_newest():
+            if key not in run:
+                return
+            yield run[key]
+
+    def latest(self) -> Mapping[GroupKey, EarlierResult]:
+        return next(self._from_the_newest(), {})
+
+    def _from_the_newest(self) -> Iterator[Mapping[GroupKey, EarlierResult]]:
+        self._runs, runs = tee(self._runs)
+        return runs
+
+
+def to_remember(key: GroupKey, verdict: Verdict, last_seen: datetime | None) -> dict[str, Any]:
+    """One entry of a summary's ``groups.figures``. Only a group with no rows has ``last_seen``."""
+    entry = {"key": json.loads(key), "observed": verdict.facts()["observed"], "verdict": verdict.outcome}
+    return entry if last_seen is None else entry | {"last_seen": format_instant(last_seen)}
+
+
+def _by_group(point: Point) -> dict[GroupKey, EarlierResult]:
+    if point.figures:
+        return {group_key(entry["key"]): _of_group(point.time, entry) for entry in point.figures}
+    figure = attempt(read_number, point.observed)
+    if figure is None or point.status not in ("passed", "warned", "failed"):
+        return {}
+    outcome: Outcome = "failed"
+    if point.status == "passed":
+        outcome = "unjudged" if point.baseline is None else "passed"
+    return {WHOLE_TABLE: EarlierResult(point.time, figure, outcome, point.time)}
+
+
+def _of_group(time: datetime, entry: Mapping[str, Any]) -> EarlierResult:
+    last_seen = datetime.fromisoformat(entry["last_seen"]) if "last_seen" in entry else time
+    return EarlierResult(time, attempt(read_number, entry["observed"]), entry["verdict"], last_seen)

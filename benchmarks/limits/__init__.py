@@ -1,0 +1,1 @@
+"""How well learned limits tell a drop from an ordinary day. Run `python -m benchmarks.limits`."""
