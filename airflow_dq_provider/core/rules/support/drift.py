@@ -36,18 +36,20 @@ class Drift:
         """The median of the last runs that passed. A first run counts once the next has borne it out."""
         trusted: list[Decimal] = []
         doubted: list[Decimal] = []
-        next_failed = False
+        next_failed = is_contradicted = False
         for result in earlier:
             if result.figure is None or not (result.figure or self.zero_is_a_level):
                 continue
-            is_doubted = result.outcome == "failed" or (result.outcome == "unjudged" and next_failed)
-            (doubted if is_doubted else trusted).append(result.figure)
+            (doubted if result.outcome == "failed" else trusted).append(result.figure)
+            is_contradicted = result.outcome == "unjudged" and next_failed
             next_failed = result.outcome == "failed"
-            if len(trusted) == self.lookback:
+            if len(trusted) >= self.lookback and not is_contradicted:
                 break
+        if is_contradicted:
+            doubted.append(trusted.pop())
         if trusted:
             # Figures of both signs can have a median of zero, of which there is no percentage.
-            return median(trusted) or (Decimal() if self.zero_is_a_level else trusted[0])
+            return median(trusted[: self.lookback]) or (Decimal() if self.zero_is_a_level else trusted[0])
         return self._first_unless_outvoted(doubted) if doubted else None
 
     def _first_unless_outvoted(self, figures: list[Decimal]) -> Decimal:
