@@ -5,10 +5,10 @@ import json
 import pytest
 
 from airflow_dq_provider.core.rules import RULES, RowCheck
-from tests.conformance import table_scenes, time_scenes, value_scenes
+from tests.conformance import limit_scenes, table_scenes, time_scenes, value_scenes
 from tests.conformance.scenes import NOW
 
-SCENES = [*time_scenes.SCENES, *value_scenes.SCENES, *table_scenes.SCENES]
+SCENES = [*time_scenes.SCENES, *value_scenes.SCENES, *table_scenes.SCENES, *limit_scenes.SCENES]
 BUILT_IN = {name: rule for name, rule in RULES.items() if rule.__module__.startswith("airflow_dq_provider")}
 # A row rule is `empty` on no rows. These have an answer all the same.
 WHEN_EMPTY = {

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import duckdb
 
 from airflow_dq_provider.core import evaluate
+from airflow_dq_provider.core.results.store import ResultsStore
 
 FIRST_MONDAY = date(2025, 1, 6)
 
@@ -36,3 +37,8 @@ class Days:
         report = evaluate(self.connection, [check], table="orders", **options)
         self.history.append(report)
         return report.checks[0]
+
+    def accept(self):
+        with ResultsStore(self.results) as store:
+            [incident] = store.incidents()
+            store.accept(incident.id, by="ana", reason="as planned")

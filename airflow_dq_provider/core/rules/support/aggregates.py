@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from decimal import Context, Decimal
 from typing import Literal
 
@@ -11,8 +13,9 @@ from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.conditions import NEVER, is_not
 from airflow_dq_provider.core.sql.value import MAX, MIN, ROW_COUNT, SUM, Sql, Template, aliased
-from airflow_dq_provider.core.table.measures import Expression, Measuring
+from airflow_dq_provider.core.table.measures import Aggregate, Count, Expression, Measuring, Query
 from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.table.values import Numbers, Values
 
 Function = Literal["sum", "avg", "min", "max", "count", "distinct"]
 Outcome = Decimal | str | None
@@ -20,19 +23,64 @@ Outcome = Decimal | str | None
 
 _SURE_DIGITS = {Kind.FLOAT: 15, Kind.SINGLE: 6}
 _EXPRESSION_DIGITS = 12
+_COUNT_DISTINCT = Template("COUNT(DISTINCT {0})")
 
 
-def aggregate_field(table: Table, field: str, function: Function) -> Measuring[Outcome]:
-    if function in ("count", "distinct"):
-        values = table.values(field)
-        if function == "count":
-            [count] = yield [table.count(values.is_present)]
+@dataclass(frozen=True)
+class Formula:
+    """What a figure is worked out from, and how. The same serves the whole table and each group of it."""
+
+    parts: Sequence[Count | Aggregate | Expression]
+    read: Callable[..., Outcome]
+    """Given the answer to each part."""
+    shortcut: Query | None = None
+    """A faster way to the whole table's figure, which is then a count."""
+
+    def take(self) -> Measuring[Outcome]:
+        if self.shortcut:
+            [[[count]]] = yield [self.shortcut]
             return Decimal(count)
-        distinct = table.select(aliased([Sql("1")], "m"), values.is_present, group_by=values.keys)
-        [[[count]]] = yield [table.query(table.dialect.select([ROW_COUNT], table.dialect.subquery(distinct)))]
-        return Decimal(count)
+        return self.read(*(yield self.parts))
 
-    numbers = table.numbers(field)
+
+def row_count(table: Table) -> Formula:
+    return Formula([table.count()], Decimal)
+
+
+def of_field(table: Table, field: str, function: Function) -> Formula:
+    if function == "count":
+        return Formula([table.count(table.values(field).is_present)], Decimal)
+    if function == "distinct":
+        return _distinct_count(table, table.values(field))
+    return _of_numbers(table, table.numbers(field), function)
+
+
+def of_expression(table: Table, expression: str) -> Formula:
+    def read(figure: object) -> Outcome:
+        if figure is not None and not isinstance(figure, int | float | Decimal):
+            raise CheckError(
+                f"The expression {expression} must give a number, and gives a {type(figure).__name__}"
+            )
+        # The engine added these floats in whatever order it liked.
+        return _finite(f"{figure:.{_EXPRESSION_DIGITS}g}" if isinstance(figure, float) else figure)
+
+    table.refuse_masked(table.fields.read_by(expression))
+    return Formula([Expression(table.scan, table.scope, table.fields.expression(expression))], read)
+
+
+def aggregate_expression(table: Table, expression: str) -> Measuring[Outcome]:
+    return of_expression(table, expression).take()
+
+
+def _distinct_count(table: Table, values: Values) -> Formula:
+    """A value has just one of its keys: the second is for those that could not be converted."""
+    parts = [table.aggregate(_COUNT_DISTINCT, key, values.is_present) for key in values.keys]
+    distinct = table.select(aliased([Sql("1")], "m"), values.is_present, group_by=values.keys)
+    shortcut = table.query(table.dialect.select([ROW_COUNT], table.dialect.subquery(distinct)))
+    return Formula(parts, lambda *counts: Decimal(sum(counts)), shortcut)
+
+
+def _of_numbers(table: Table, numbers: Numbers, function: Function) -> Formula:
     table.refuse_masked([numbers.name])
     readable = is_not(numbers.column.unreadable)  # A NaN need not be kept out: it ends in no figure anyway.
     template = {"min": MIN, "max": MAX}.get(function, SUM)
@@ -41,33 +89,27 @@ def aggregate_field(table: Table, field: str, function: Function) -> Measuring[O
         template = table.dialect.float_sum
     elif numbers.column.kind is Kind.INTEGER and function in ("sum", "avg"):
         template = table.dialect.integer_sum
-    bad, count, figure, *magnitude = yield [
+    parts: list[Count | Aggregate] = [
         table.count(numbers.unreadable or NEVER),
         table.count(numbers.is_present),
         table.aggregate(template, numbers.sql, readable),
-        *([table.aggregate(Template("SUM(ABS({0}))"), numbers.sql, readable)] if sums_floats else []),
     ]
-    if bad:
-        return f"{bad} of its values are not numbers"
-    exact = _finite(figure if sums_floats else numbers.render(figure))
-    if not isinstance(exact, Decimal):
-        return exact
-    if sums_floats and magnitude[0]:
-        # Digits past these are the floats' own error: 0.1 + 0.2 - 0.3 is zero.
-        last_digit = read_number(magnitude[0]).adjusted() + 1 - _SURE_DIGITS[numbers.column.kind]
-        exact = exact.quantize(Decimal(1).scaleb(last_digit), context=WIDE)
-    return Context(prec=15).divide(exact, count) if function == "avg" else exact
+    if sums_floats:
+        parts.append(table.aggregate(Template("SUM(ABS({0}))"), numbers.sql, readable))
 
+    def read(bad: int, count: int, figure: object, magnitude: object = None) -> Outcome:
+        if bad:
+            return f"{bad} of its values are not numbers"
+        exact = _finite(figure if sums_floats else numbers.render(figure))
+        if not isinstance(exact, Decimal):
+            return exact
+        if magnitude:
+            # Digits past these are the floats' own error: 0.1 + 0.2 - 0.3 is zero.
+            last_digit = read_number(magnitude).adjusted() + 1 - _SURE_DIGITS[numbers.column.kind]
+            exact = exact.quantize(Decimal(1).scaleb(last_digit), context=WIDE)
+        return Context(prec=15).divide(exact, count) if function == "avg" else exact
 
-def aggregate_expression(table: Table, expression: str) -> Measuring[Outcome]:
-    table.refuse_masked(table.fields.read_by(expression))
-    [figure] = yield [Expression(table.scan, table.scope, table.fields.expression(expression))]
-    if figure is not None and not isinstance(figure, int | float | Decimal):
-        raise CheckError(
-            f"The expression {expression} must give a number, and gives a {type(figure).__name__}"
-        )
-    # The engine added these floats in whatever order it liked.
-    return _finite(f"{figure:.{_EXPRESSION_DIGITS}g}" if isinstance(figure, float) else figure)
+    return Formula(parts, read)
 
 
 def _finite(figure: object) -> Decimal | str | None:

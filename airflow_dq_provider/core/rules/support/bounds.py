@@ -7,7 +7,8 @@ from typing import Any, Literal, Self
 from airflow_dq_provider.core.basics.numbers import WIDE, format_number, json_number, read_number
 from airflow_dq_provider.core.config.tolerances import Margin
 
-Outcome = Literal["passed", "failed", "unjudged"]
+VerdictKind = Literal["passed", "failed", "unjudged"]
+NO_VALUES = "there are no values"
 
 
 @dataclass(frozen=True)
@@ -25,10 +26,14 @@ class Verdict:
     """There was nothing to compare it with."""
 
     @property
-    def outcome(self) -> Outcome:
+    def kind(self) -> VerdictKind:
         if self.complaint:
             return "failed"
         return "unjudged" if self.unjudged else "passed"
+
+    @property
+    def lacks_values(self) -> bool:
+        return self.complaint == NO_VALUES
 
     @property
     def excess(self) -> Decimal:

@@ -40,9 +40,9 @@ class Drift:
         for result in earlier:
             if result.figure is None or not (result.figure or self.zero_is_a_level):
                 continue
-            (doubted if result.outcome == "failed" else trusted).append(result.figure)
-            is_contradicted = result.outcome == "unjudged" and next_failed
-            next_failed = result.outcome == "failed"
+            (doubted if result.kind == "failed" else trusted).append(result.figure)
+            is_contradicted = result.kind == "unjudged" and next_failed
+            next_failed = result.kind == "failed"
             if len(trusted) >= self.lookback and not is_contradicted:
                 break
         if is_contradicted:

@@ -1,7 +1,7 @@
 """What a check measured in its earlier runs, for the whole table or group by group."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -11,7 +11,7 @@ from typing import Any
 from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.basics.times import format_instant
 from airflow_dq_provider.core.config.arguments import attempt
-from airflow_dq_provider.core.rules.support.bounds import Outcome, Verdict
+from airflow_dq_provider.core.rules.support.bounds import Verdict, VerdictKind
 from airflow_dq_provider.core.table.past import Point
 
 GroupKey = str
@@ -19,7 +19,7 @@ GroupKey = str
 WHOLE_TABLE: GroupKey = "[]"
 
 
-def group_key(values: Sequence[object]) -> GroupKey:
+def group_key(values: Iterable[object]) -> GroupKey:
     return json.dumps(list(values))
 
 
@@ -27,7 +27,7 @@ def group_key(values: Sequence[object]) -> GroupKey:
 class EarlierResult:
     time: datetime
     figure: Decimal | None
-    outcome: Outcome
+    kind: VerdictKind
     last_seen: datetime
     """When the group last had rows."""
 
@@ -55,7 +55,7 @@ class EarlierResults:
 
 def to_remember(key: GroupKey, verdict: Verdict, last_seen: datetime | None) -> dict[str, Any]:
     """One entry of a summary's ``groups.figures``. Only a group with no rows has ``last_seen``."""
-    entry = {"key": json.loads(key), "observed": verdict.facts()["observed"], "verdict": verdict.outcome}
+    entry = {"key": json.loads(key), "observed": verdict.facts()["observed"], "verdict": verdict.kind}
     return entry if last_seen is None else entry | {"last_seen": format_instant(last_seen)}
 
 
@@ -65,10 +65,10 @@ def _by_group(point: Point) -> dict[GroupKey, EarlierResult]:
     figure = attempt(read_number, point.observed)
     if figure is None or point.status not in ("passed", "warned", "failed"):
         return {}
-    outcome: Outcome = "failed"
+    kind: VerdictKind = "failed"
     if point.status == "passed":
-        outcome = "unjudged" if point.baseline is None else "passed"
-    return {WHOLE_TABLE: EarlierResult(point.time, figure, outcome, point.time)}
+        kind = "unjudged" if point.baseline is None else "passed"
+    return {WHOLE_TABLE: EarlierResult(point.time, figure, kind, point.time)}
 
 
 def _of_group(time: datetime, entry: Mapping[str, Any]) -> EarlierResult:

@@ -68,7 +68,7 @@ class Learner:
         if len(self._peers(figures)) >= MIN_PEERS:
             forecast = self._from_peers(figures)
         elif len(figures) >= max(self.cycle, MIN_PEERS):
-            forecast = self._from_extremes(figures)
+            forecast = self._roughly(figures)
         else:
             return None
         return self._for_counts(forecast, figures) if self.counts else forecast
@@ -100,11 +100,12 @@ class Learner:
         kept = {age: figures[age] for age in level if abs(level[age] - usual[age % self.cycle]) <= margin}
         return kept if len(self._peers(kept)) > 1 else figures
 
-    def _from_extremes(self, figures: Figures) -> Forecast:
-        """Any weekday's figure would do, and half as much again or half as little."""
-        low, high = min(figures.values()), max(figures.values())
-        expected = median(self._peers(figures) or figures.values())
-        return Forecast(expected, low - abs(low) / 2, high + abs(high) / 2, is_rough=True)
+    def _roughly(self, figures: Figures) -> Forecast:
+        """Within a half of this weekday's figures or, since those may be incidents, of an ordinary day's."""
+        peers = self._peers(figures) or list(figures.values())
+        likely = [*peers, median(figures.values())]
+        low, high = min(likely), max(likely)
+        return Forecast(median(peers), low - abs(low) / 2, high + abs(high) / 2, is_rough=True)
 
     def _for_counts(self, forecast: Forecast, figures: Figures) -> Forecast:
         """A row or two is no news, unless it leaves none where there have always been some."""

@@ -99,7 +99,7 @@ def test_the_range_is_none_for_a_week_and_rough_for_two_more():
     young, rough, grown = (COUNTS.forecast(series(week.get, days)) for days in (6, 20, 21))
     assert young is None
     assert (rough.is_rough, grown.is_rough) == (True, False)
-    assert [allows(rough, figure) for figure in (300, 900, 100, 2000)] == [1, 1, 0, 0]
+    assert [allows(rough, figure) for figure in (600, 900, 300, 2000)] == [1, 1, 0, 0]
 
 
 def test_a_higher_sensitivity_narrows_the_range():
