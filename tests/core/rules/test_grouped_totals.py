@@ -95,3 +95,8 @@ def test_a_masked_field_is_no_key(duck):
     checks = [RowCount(group_by="card", min=1), IsCreditCard(field="card")]
     report = evaluate(duck.source, checks, query="SELECT '4111111111111111' AS card")
     assert "is masked" in report.checks[0].error
+
+
+def test_a_partner_that_sent_once_is_not_missed():
+    days, check = Days({"a": [50] * 30, "once": [0, 1]}), RowCount(limits="learned", group_by="partner")
+    assert {days.run(day, check).status for day in range(1, 16)} == {"passed"}

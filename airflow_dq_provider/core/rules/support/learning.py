@@ -110,7 +110,7 @@ class Learner:
     def _for_counts(self, forecast: Forecast, figures: Figures) -> Forecast:
         """A row or two is no news, unless it leaves none where there have always been some."""
         expected, busy = round(forecast.expected), self._on_busy_days(figures)
-        is_never_zero = self._peers(busy) and list(busy.values()).count(0) <= _RARE * len(busy)
+        is_never_zero = len(self._peers(busy)) >= MIN_PEERS and list(busy.values()).count(0) <= _RARE * len(busy)
         low = max(min(ceil(forecast.low), expected - _COUNT_SLACK), 1 if is_never_zero else 0)
         high = max(floor(forecast.high), expected + _COUNT_SLACK, low)
         return replace(forecast, expected=max(expected, low), low=low, high=high)
