@@ -138,7 +138,8 @@ checks:
     metadata: {family: Whole table, nulls: makes no difference}
     description: >-
       Give `value`, or `min`, `max` or both. With `change` they bound the change from earlier runs. The same
-      goes for `volumetric`, `sum`, `metric`, `distinctCount` and `fieldCount`.
+      goes for `volumetric`, `sum`, `metric`, `distinctCount` and `fieldCount`. All but the last can
+      [learn their limits](limits.md) instead, and take `group_by`.
   - {rule: volumetric, max: 3, metadata: {nulls: makes no difference}}
   - rule: sum
     field: amount

@@ -36,6 +36,7 @@ class Judge(ABC):
         self._table = table
         self._baseline_since = baseline_since
         self._time = table.past.time or table.clock.as_of
+        self._group_count = 1
 
     @abstractmethod
     def _judge(self, key: GroupKey, figure: Decimal | None, figures: Mapping[int, Outcome]) -> Verdict: ...
@@ -62,6 +63,7 @@ class Judge(ABC):
     def groups(
         self, breakdown: Breakdown, zero: Decimal | None, *, seeks_missing: bool, may_miss: bool
     ) -> dict[GroupKey, GroupVerdict]:
+        self._group_count = len(breakdown)
         groups = {key: GroupVerdict(self.verdict(key, each)) for key, each in breakdown.items() if 0 in each}
         if may_miss:
             groups |= {key: GroupVerdict(Verdict(None)) for key in groups if groups[key].verdict.lacks_values}
@@ -158,7 +160,7 @@ class ByWindows(Judge):
         # The windows before the first with rows are not empty ones: the table, or the group, is younger.
         outcomes = {age: figures.get(age) for age in range(1, max(figures, default=0) + 1)}
         earlier = {age: each for age, each in outcomes.items() if not isinstance(each, str)}
-        return self._limits.judge(figure, earlier, self._season)
+        return self._limits.judge(figure, earlier, self._season, self._group_count)
 
 
 class ByRuns(Judge):
@@ -181,4 +183,4 @@ class ByRuns(Judge):
         earlier = {
             age: result.figure for age, result in results.items() if result.figure or age not in failed
         }
-        return self._limits.judge(figure, earlier, self._season, failed)
+        return self._limits.judge(figure, earlier, self._season, self._group_count, failed)

@@ -29,7 +29,12 @@ class LearnedLimits:
     """What no values come to."""
 
     def judge(
-        self, figure: Decimal | None, earlier: Earlier, season: Season, failed: Container[int] = ()
+        self,
+        figure: Decimal | None,
+        earlier: Earlier,
+        season: Season,
+        groups: int,
+        failed: Container[int] = (),
     ) -> Verdict:
         figure = self.zero if figure is None else figure
         if 0 in season.holidays:
@@ -42,7 +47,7 @@ class LearnedLimits:
         figures = {age: float(value) for age, value in numbers.items() if value is not None}
         # What failed at the old level is, once it has been accepted, the new one.
         incidents = {age for age in figures if age in failed and age > (season.new_level_age or 0)}
-        learner = Learner(season.cycle, self.sensitivity, self.counts)
+        learner = Learner(season.cycle, self.sensitivity, self.counts, groups)
         forecast = learner.forecast(learner.leaving_out(figures, incidents), season.new_level_age)
         if forecast is None:
             return Verdict(figure, note=f"Still learning, so not judged: {_needs(season)}", unjudged=True)

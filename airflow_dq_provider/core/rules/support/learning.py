@@ -8,7 +8,7 @@ far out are incidents, and are left out first.
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from math import asinh, ceil, floor, log, sinh
+from math import asinh, ceil, floor, log, log10, sinh
 from statistics import median
 from typing import Literal, NamedTuple
 
@@ -21,9 +21,10 @@ MIN_PEERS = 3
 """How many figures of one weekday it takes to outvote an incident."""
 
 _MEDIAN_ERROR = 0.6745  # Of a normal distribution, in standard deviations.
-_FEW = 10
+_FEW_ERRORS = 10
+_MANY_GROUPS = 20
 _COUNT_SLACK = 2
-_RARE = 0.04
+_RARE_SHARE = 0.04
 _LARGEST_EXPONENT = 700
 
 
@@ -32,10 +33,11 @@ class _Width(NamedTuple):
     least_drop: float
     """However steady the past, a drop of this share is let be."""
 
-    def margin(self, errors: Sequence[float]) -> float:
+    def margin(self, errors: Sequence[float], groups: int = 1) -> float:
         # A few errors understate the noise as often as not, so allow for more.
-        deviation = median(errors) / _MEDIAN_ERROR * (1 + _FEW / len(errors)) if errors else 0
-        return max(self.deviations * deviation, -log(1 - self.least_drop))
+        deviation = median(errors) / _MEDIAN_ERROR * (1 + _FEW_ERRORS / len(errors)) if errors else 0
+        deviations = self.deviations * (1 + log10(max(groups / _MANY_GROUPS, 1)) / 2)
+        return max(deviations * deviation, -log(1 - self.least_drop))
 
 
 _WIDTHS = {"low": _Width(4, 0.4), "medium": _Width(2.5, 0.22), "high": _Width(2, 0.05)}
@@ -57,6 +59,8 @@ class Learner:
     sensitivity: Sensitivity = "medium"
     counts: bool = False
     """Whether the figures are whole numbers of things."""
+    groups: int = 1
+    """How many series are judged together. Among many, chance alone would always take one far out."""
 
     def forecast(self, figures: Figures, new_level_age: int | None = None) -> Forecast | None:
         """The range for age 0, or None with less than a cycle to learn from.
@@ -89,7 +93,10 @@ class Learner:
         scaled = {age: scale.apply(value) for age, value in busy.items()}
         ordinary = self._without_incidents(scaled)
         weekdays = self._by_weekday(self._without_trend(ordinary, gaps=(1, 2, 3)))
-        middle, margin = median(weekdays[0]), _WIDTHS[self.sensitivity].margin(_errors(weekdays.values()))
+        middle, margin = (
+            median(weekdays[0]),
+            _WIDTHS[self.sensitivity].margin(_errors(weekdays.values()), self.groups),
+        )
         return Forecast(scale.undo(middle), scale.undo(middle - margin), scale.undo(middle + margin))
 
     def _without_incidents(self, figures: Figures) -> Figures:
@@ -110,7 +117,9 @@ class Learner:
     def _for_counts(self, forecast: Forecast, figures: Figures) -> Forecast:
         """A row or two is no news, unless it leaves none where there have always been some."""
         expected, busy = round(forecast.expected), self._on_busy_days(figures)
-        is_never_zero = len(self._peers(busy)) >= MIN_PEERS and list(busy.values()).count(0) <= _RARE * len(busy)
+        is_never_zero = len(self._peers(busy)) >= MIN_PEERS and list(busy.values()).count(
+            0
+        ) <= _RARE_SHARE * len(busy)
         low = max(min(ceil(forecast.low), expected - _COUNT_SLACK), 1 if is_never_zero else 0)
         high = max(floor(forecast.high), expected + _COUNT_SLACK, low)
         return replace(forecast, expected=max(expected, low), low=low, high=high)

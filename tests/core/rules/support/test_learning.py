@@ -115,3 +115,10 @@ def test_a_new_level_borrows_the_shape_of_the_week():
     assert COUNTS.forecast(doubled).expected == pytest.approx(300, rel=0.1)
     assert COUNTS.forecast(doubled, new_level_age=2).expected == pytest.approx(600, rel=0.1)
     assert COUNTS.forecast(doubled, new_level_age=0) is None
+
+
+def test_among_many_groups_chance_alone_seldom_raises_an_alarm():
+    random, learner = Random(3), Learner(groups=500)
+    forecasts = [learner.forecast(series(lambda _: random.gauss(100, 15))) for _ in range(500)]
+    assert all(allows(each, random.gauss(100, 15)) for each in forecasts)
+    assert not any(allows(each, 0) for each in forecasts)
