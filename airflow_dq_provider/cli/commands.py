@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
@@ -13,6 +14,9 @@ from airflow_dq_provider.cli.inputs import import_rules, read_checks, read_histo
 from airflow_dq_provider.cli.progress import watched
 from airflow_dq_provider.core import evaluate, explain
 from airflow_dq_provider.core.errors import ConfigurationError, DataQualityError
+
+# The command says itself that the store is down. Without a handler, Python would say it once more.
+logging.getLogger("airflow_dq_provider.core.results").addHandler(logging.NullHandler())
 
 
 def dispatch(arguments: Namespace) -> int:
@@ -56,6 +60,7 @@ def _run(arguments: Namespace, output: TextIO) -> int:
             checks,
             as_written=written,
             history=history,
+            results=arguments.results,
             cancellation=cancellation,
             progress=progress,
             **options,
@@ -69,6 +74,8 @@ def _run(arguments: Namespace, output: TextIO) -> int:
         print_summary(report, arguments.rows, output)
     if arguments.html:
         _write(Path(arguments.html), report.to_html())
+    if report.store_error:
+        complain(f"This run was not stored. {report.store_error}")
     return {"failed": ANOMALY, "error": ERROR}.get(report.status, PASSED)
 
 

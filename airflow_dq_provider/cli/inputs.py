@@ -45,11 +45,15 @@ def read_source(arguments: Namespace) -> object:
     path = None if arguments.source == os.environ.get(SOURCE_VARIABLE) else arguments.source
     if path and (arguments.table or arguments.query or "://" not in path):
         raise ConfigurationError("Give --source or --conn-id; both go together only for a remote file")
-    # As in Airflow's own command line: without it, connections in the metadata database are not looked at.
-    os.environ.setdefault("_AIRFLOW_PROCESS_CONTEXT", "server")
+    see_every_connection()
     from airflow_dq_provider.connections import connector_for, storage_path
 
     return storage_path(path, arguments.conn_id) if path else connector_for(arguments.conn_id)
+
+
+def see_every_connection() -> None:
+    """As in Airflow's own command line: without this, its metadata database is not looked at."""
+    os.environ.setdefault("_AIRFLOW_PROCESS_CONTEXT", "server")
 
 
 def read_options(arguments: Namespace) -> dict[str, Any]:

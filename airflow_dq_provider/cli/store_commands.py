@@ -8,6 +8,7 @@ from typing import TextIO
 
 from airflow_dq_provider.cli.exits import PASSED
 from airflow_dq_provider.cli.incident_tables import print_incident, print_incidents
+from airflow_dq_provider.cli.inputs import see_every_connection
 from airflow_dq_provider.cli.store_parser import RESULTS_VARIABLE
 from airflow_dq_provider.core.basics.times import format_instant
 from airflow_dq_provider.core.errors import ConfigurationError
@@ -45,9 +46,16 @@ def results(arguments: Namespace, output: TextIO) -> int:
 
 def _existing_store(arguments: Namespace) -> ResultsStore:
     """A mistyped path must not become a new store that has no incidents."""
-    if not arguments.results:
-        raise ConfigurationError(f"Name the results store, with --results or ${RESULTS_VARIABLE}")
-    return ResultsStore(arguments.results, create=False)
+    if arguments.results is not None:
+        return ResultsStore(arguments.results, create=False)
+    see_every_connection()
+    from airflow_dq_provider.results import open_store
+
+    if store := open_store():
+        return store
+    raise ConfigurationError(
+        f"Name the results store, with --results, ${RESULTS_VARIABLE} or Airflow's results_conn_id"
+    )
 
 
 def _act(store: ResultsStore, arguments: Namespace) -> Incident:
