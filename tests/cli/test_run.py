@@ -1,6 +1,8 @@
 import csv
 import json
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
@@ -225,9 +227,8 @@ def test_a_filled_template_is_validated(dqcheck):
 def test_explain_prints_sql_that_gives_the_counts(dqcheck):
     outcome = dqcheck("explain", write_checks("{rule: notNull, field: status}"), *ON_ORDERS)
     assert outcome.code == 0
-    execute(f"CREATE TABLE counts AS\n{outcome.out}")
-    checks = write_checks("{rule: equalTo, field: m0, value: 3}", "{rule: equalTo, field: m1, value: 1}")
-    assert dqcheck("run", checks, "--source", "shop.db", "--table", "counts").code == 0
+    with closing(sqlite3.connect("shop.db")) as connection:
+        assert connection.execute(outcome.out).fetchall() == [(3, 1)]
     assert dqcheck("explain", write_checks(BROKEN), *ON_ORDERS).code == 2
 
 
