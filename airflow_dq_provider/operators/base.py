@@ -53,8 +53,8 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
     :param max_record_anomalies: How many offending rows of each check the summary holds. 100 by default.
     :param file_options: Overrides for what is inferred about a file.
     :param anomalies_path: A Parquet, CSV or JSON Lines file that receives every Record Anomaly.
-    :param window_field: A time column that limits the checks to the rows of this run's data interval.
-    :param window: In place of the data interval: a duration back from the run's time, or `(start, end)`.
+    :param window_field: A time column that limits the checks to the rows of this run's window.
+    :param window: In place of the run's own period: a duration back from the run's time, or `(start, end)`.
     :param hook_params: More arguments for the connection's hook.
     :param retry_on_failure: Whether a Shape Anomaly uses the task's retries.
     """

@@ -18,7 +18,8 @@ def data_quality(job: Job, folder: str):
     earlier["dq_summary"] = next(iter(provider.history(job)), None)
     task.xcom_push = lambda key, value: json.dumps(value)
     task.xcom_pull = lambda key, **_: earlier[key]
-    context = {"ti": task, "dag_run": SimpleNamespace(run_id="bench", logical_date=datetime.now(UTC))}
+    dag_run = SimpleNamespace(run_id="bench", logical_date=datetime.now(UTC))
+    context = {"ti": task, "dag_run": dag_run, "dag": SimpleNamespace(timetable=None)}
 
     def run():
         operator = DataQualityOperator(task_id="checks", checks=job.checks, **source, **provider.options(job))
