@@ -100,9 +100,9 @@ class TaskXComs:
     def _last_run_id(self) -> str | None:
         """The newest run, if that is later. XCom looks only backwards, so a backfill looks from there."""
         task = self.context["ti"]
-        if task.task_id != self.task_id or not hasattr(task, "get_previous_ti"):  # New in Airflow 3.2.
+        if not hasattr(task, "get_previous_ti"):  # New in Airflow 3.2.
             return None
-        last = task.get_previous_ti(logical_date=END_OF_TIME, map_index=min(self.map_index, 0))
+        last = task.get_previous_ti(logical_date=END_OF_TIME, map_index=min(own_map_index(self.context), 0))
         is_later = last and last.logical_date and last.logical_date > place_in_order(self.context)[0]
         return last.run_id if last and is_later else None
 

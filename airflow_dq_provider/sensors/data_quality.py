@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from airflow.providers.common.compat.sdk import (
     AirflowSensorTimeout,
     AirflowSkipException,
+    AirflowTaskTimeout,
     BaseSensorOperator,
     PokeReturnValue,
     conf,
@@ -60,11 +61,11 @@ class DataQualitySensor(DataQualityOperator, BaseSensorOperator):
             return self.resume_execution("look_or_defer", first_look, context)
         try:
             return BaseSensorOperator.execute(self, context)
-        except (AirflowSensorTimeout, AirflowSkipException) as error:
-            if self._waiting_for is None:  # With `soft_fail`, a look that broke ends here too.
+        except (AirflowSensorTimeout, AirflowSkipException, AirflowTaskTimeout) as error:
+            if self._waiting_for is None:  # It came from inside a look, which has left its own record.
                 raise
             time_out = self._give_up(context)
-            raise (error if isinstance(error, AirflowSkipException) else time_out) from None
+            raise (time_out if isinstance(error, AirflowSensorTimeout) else error) from None
 
     def poke(self, context: Context) -> PokeReturnValue:
         self._waiting_for = self._last_look = None

@@ -1,6 +1,7 @@
 """A month's backfill under a real scheduler, with planted incidents and a PostgreSQL store that goes down."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import psycopg
 import pytest
@@ -15,6 +16,11 @@ NULLS_BY_DAY = {5: 5, 6: 6, 7: 80, 23: 3, 24: 3, 25: 3}
 ROWS_BY_DAY = {14: 40, 15: 40, 28: 200, 29: 200, 30: 200}
 OUTAGE = (13, 14, 15)
 TABLE_IS_GONE = 20
+
+
+def noon_before(day):
+    """Each day's run checks the day that has just ended."""
+    return datetime(2025, 4, day, tzinfo=UTC) - timedelta(hours=12)
 
 
 class Month:
@@ -63,7 +69,7 @@ def month(airflow, warehouse, warehouse_url):
     for day in range(1, 31):
         warehouse.execute(
             "INSERT INTO april SELECT %s, CASE WHEN n > %s THEN n END FROM generate_series(1, %s::int) AS n",
-            [f"2025-04-{day:02} 12:00Z", NULLS_BY_DAY.get(day, 0), ROWS_BY_DAY.get(day, 100)],
+            [noon_before(day), NULLS_BY_DAY.get(day, 0), ROWS_BY_DAY.get(day, 100)],
         )
     month = Month(airflow, warehouse, f"{warehouse_url}_results")
     airflow.wait_for_dag("month")
@@ -76,7 +82,7 @@ def month(airflow, warehouse, warehouse_url):
     month.backfill(24, 28)
     month.act("accept", reason="a new partner")
     month.backfill(29, 30)
-    warehouse.execute("UPDATE april SET amount = 0 WHERE at = '2025-04-05 12:00Z'")
+    warehouse.execute("UPDATE april SET amount = 0 WHERE at = %s", [noon_before(5)])
     airflow.clear("month", month.run_id(5), "check")
     assert airflow.wait_for_run("month", month.run_id(5)) == {"check": "success"}
     return month

@@ -18,19 +18,22 @@ def home(tmp_path_factory, shop_file):
 
 @pytest.fixture(scope="module")
 def runs(home):
-    rows = {"tenants": [[1, 2], [3, 2, 1]], "looping": [3, 1, 1, 3]}
+    rows = {"tenants": [[1, 2], [3, 2, 1]], "upgraded": [[1, 2], [3, 2, 1]], "looping": [3, 1, 1, 3]}
     requests = [
         {"dag_id": dag_id, "run_conf": {"rows": each}, "logical_date": f"2026-01-0{day}T00:00Z"}
         for dag_id in rows
         for day, each in enumerate(rows[dag_id], 1)
     ]
     outcomes = home.test_dags(*requests)
-    return {"tenants": outcomes[:2], "looping": outcomes[2:]}
+    return {"tenants": outcomes[:2], "upgraded": outcomes[2:4], "looping": outcomes[4:]}
 
 
-@pytest.mark.parametrize("task_id", ["mapped", "kwargs", "group.check"])
-def test_an_instance_keeps_its_past_when_the_list_is_reordered_and_grows(runs, task_id):
-    checks = [runs["tenants"][1][f"{task_id}[{index}]"].summary["checks"][0] for index in range(3)]
+@pytest.mark.parametrize(
+    ("dag_id", "task_id"),
+    [("tenants", "mapped"), ("tenants", "kwargs"), ("tenants", "group.check"), ("upgraded", "check")],
+)
+def test_an_instance_keeps_its_past_when_the_list_is_reordered_and_grows(runs, dag_id, task_id):
+    checks = [runs[dag_id][1][f"{task_id}[{index}]"].summary["checks"][0] for index in range(3)]
     assert [(check["observed"], check["baseline"]) for check in checks] == [(3, None), (2, 2), (1, 1)]
 
 

@@ -48,4 +48,7 @@ def address_of(source: object) -> str | None:
     if not is_url:
         # Text such as `host=db password=...` is no path, though the caller may have meant it as a source.
         return None if re.search(r"[\s;]\w+=|^\w+=[^/]*$", scheme) else str(Path(scheme).absolute())
-    return f"{scheme.partition('+')[0]}://{re.split('[?;]', rest.rpartition('@')[2])[0]}"
+    login, _, place = rest.rpartition("@")
+    if re.search("[?;]", login):  # The '@' may as well be in a password among the options.
+        return None
+    return f"{scheme.partition('+')[0]}://{re.split('[?;]', place)[0]}"

@@ -73,6 +73,7 @@ def test_a_mute_ends_by_the_real_clock(orders, days, status):
         ("s3://aws@lake/orders/*.csv", "s3://lake/orders/*.csv"),
         ("/lake/day=1/orders.csv", "/lake/day=1/orders.csv"),
         ("host=db user=ana password=x", None),
+        ("postgresql://db/shop?password=p@ss", None),
         (object(), None),
     ],
 )

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pendulum
 from airflow.sdk import DAG
-from airflow.timetables.interval import CronDataIntervalTimetable
 
 from airflow_dq_provider.core.rules import NotNull, RowCount
 from airflow_dq_provider.notifications import AnomalyNotifier
@@ -29,7 +28,7 @@ callbacks = {"on_failure_callback": alerts, "on_success_callback": alerts}
 
 with DAG(
     "month",
-    schedule=CronDataIntervalTimetable("@daily", timezone="UTC"),
+    schedule="@daily",
     start_date=pendulum.datetime(2025, 4, 1),
     end_date=pendulum.datetime(2025, 4, 30),
     **callbacks,
