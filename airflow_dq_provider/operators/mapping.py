@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk.execution_time.lazy_sequence import LazyXComSequence
 
 from airflow_dq_provider.core.checks.identity import SUBJECT
+from airflow_dq_provider.core.results.arguments import redact_by_name
 from airflow_dq_provider.core.results.series import undated
 from airflow_dq_provider.core.rules import RULES, Check
 
@@ -51,7 +52,10 @@ def item_key(items: Sequence[Mapping[str, Any]], position: int) -> str:
 
 
 def _source_of(item: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in item.items() if name in _SOURCE}
+    source = {name: value for name, value in item.items() if name in _SOURCE}
+    if isinstance(parameters := source.get("parameters"), Mapping):  # A secret may be rotated.
+        source["parameters"] = {name: redact_by_name(value, name) for name, value in parameters.items()}
+    return source
 
 
 def _subject_of(item: Mapping[str, Any]) -> dict[str, Any]:

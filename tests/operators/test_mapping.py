@@ -36,6 +36,7 @@ def with_checks(table, *checks):
             [with_checks("a", RowCount(min=5, filter=region, severity="warn")) for region in ("eu", "us")],
         ),
         ([{"field": name, "max": 1} for name in "ab"], [{"field": name, "max": 2} for name in "ab"]),
+        tuple([{"parameters": {"tenant": n, "token": token}} for n in (1, 2)] for token in ("old", "new")),
         ([{"max": 1}, {"max": 2}],) * 2,
     ],
 )

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 # A day, perhaps with a time, as a path, a table's name or a filter may spell it.
 _DAY = re.compile(
@@ -37,6 +39,19 @@ def short_digest(text: str) -> str:
 
 def undated(text: str) -> str:
     return _DAY.sub("<date>", text)
+
+
+def columns_of(source: Any) -> list[str] | None:
+    """A data frame has no address, so it is known by its columns."""
+    with suppress(Exception):  # What is wrong with the frame is told when it is opened.
+        match type(source).__module__.partition(".")[0]:
+            case "pandas":
+                return sorted(map(str, source.columns))
+            case "polars":
+                return sorted(source.collect_schema())
+            case "pyarrow":
+                return sorted(source.schema.names)
+    return None
 
 
 def address_of(source: object) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -30,6 +31,7 @@ def evaluate(
     *,
     history: Sequence[Mapping[str, Any] | Report] = (),
     results: str | PathLike[str] | ResultsStore | None = None,
+    series: str | None = None,
     as_written: Iterable[CheckLike] | None = None,
     run: RunInfo | None = None,
     cancellation: Cancellation | None = None,
@@ -46,6 +48,7 @@ def evaluate(
     :param checks: rule objects, or dicts with ``rule`` and the rule's arguments.
     :param history: the summaries of earlier runs, for checks that compare with the past.
     :param results: a results store or its URL, which gives the past and takes this run, and ``history`` too.
+    :param series: a name for the runs that share a past in the store. By default it is made from the source.
     :param as_written: the checks before their templates were filled in, by which they are known across runs.
     :param run: the scheduler's run that this is, if any.
     :param cancellation: lets another thread stop the run.
@@ -53,17 +56,20 @@ def evaluate(
     """
     request = Request(checks, options, None if as_written is None else check_identities(as_written))
     past = SummaryPast.of(history, request.identities)
+    series = series or request.series(source, run)
+    run_checks = partial(
+        request.evaluate, series=series, run=run, cancellation=cancellation, progress=progress
+    )
     if results is None:
-        return request.evaluate(source, past, run=run, cancellation=cancellation, progress=progress)
-    series = request.series(source, run)
+        return run_checks(source, past)
     with _opened(results) as store:
         store.refuse_as_output("anomalies_path", request.options.anomalies_path)
         recorder = Recorder(lambda: store, series, fallback=past)
         recorder.take_in(past.reports())
         try:
-            report = request.evaluate(source, recorder, run=run, cancellation=cancellation, progress=progress)
+            report = run_checks(source, recorder)
         except DataQualityError as error:
-            recorder.record(request.broken(source, error, run))
+            recorder.record(request.broken(source, error, run, series))
             raise
         recorder.record(report)
     return report

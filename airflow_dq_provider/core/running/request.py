@@ -19,7 +19,7 @@ from airflow_dq_provider.core.results.mutes import apply_mutes
 from airflow_dq_provider.core.results.parts import Window
 from airflow_dq_provider.core.results.past import CheckPast, Past
 from airflow_dq_provider.core.results.report import Report, RunInfo
-from airflow_dq_provider.core.results.series import address_of, series_of, task_series
+from airflow_dq_provider.core.results.series import address_of, columns_of, series_of, task_series
 from airflow_dq_provider.core.running.check_run import CheckRun
 from airflow_dq_provider.core.running.export import export_anomalies
 from airflow_dq_provider.core.running.measuring import Started, measure
@@ -55,6 +55,7 @@ class Request:
         source: object,
         past: Past,
         *,
+        series: str | None = None,
         run: RunInfo | None = None,
         cancellation: Cancellation | None = None,
         progress: Progress | None = None,
@@ -84,7 +85,7 @@ class Request:
             anomalies_path=exported_to,
             checks=[check_run.result() for check_run in check_runs],
         )
-        report.run = run
+        report.run, report.series = run, series
         self._describe(report, source)
         apply_mutes(report, self.checks, past.mutes())
         return report
@@ -104,24 +105,26 @@ class Request:
         shown = {name: self._redact(value, name) for name, value in given.items()}
         return {name: value for name, value in shown.items() if value != given[name]}
 
-    def broken(self, source: object, error: DataQualityError, run: RunInfo | None) -> Report:
+    def broken(self, source: object, error: DataQualityError, run: RunInfo | None, series: str) -> Report:
         """The report of a run that raised."""
         address = address_of(source)
         name = "query" if self.options.query else self.options.table or address or type(source).__name__
-        report = Report.broken(name, str(error), run=run, series=self.series(source, run))
+        report = Report.broken(name, str(error), run=run, series=series)
         report.address = address
         return report
 
     def series(self, source: object, run: RunInfo | None) -> str:
+        """The series that the run belongs to, unless the caller knows better."""
         if run and run.map_index < 0:
             return task_series(run.dag_id, run.task_id)
-        choices = {name: getattr(self.options, name) for name in ("table", "query", "filter", "parameters")}
+        choices = {name: getattr(self.options, name) for name in ("table", "query", "filter")}
+        choices["parameters"] = {**(self.options.parameters or {}), **self._masked_parameters()} or None
+        choices["columns"] = columns_of(source)
         return series_of(address_of(source) or type(source).__name__, choices)
 
     def _describe(self, report: Report, source: object) -> None:
         """Add what was asked for to what was found."""
         given = {name: value for name, value in self.options if name in _SHOWN_OPTIONS and value}
-        report.series = self.series(source, report.run)
         report.address = address_of(source)
         report.options = shown_arguments(given, self._redact)
         report.parameters = shown_arguments(self.options.parameters or {}, self._redact)

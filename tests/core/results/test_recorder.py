@@ -3,6 +3,9 @@
 import sqlite3
 from contextlib import closing
 
+import pandas
+import polars
+import pyarrow
 import pytest
 
 from airflow_dq_provider.core import evaluate
@@ -81,3 +84,16 @@ def test_in_an_outage_history_stands_in(run, damaged):
 def test_the_export_cannot_replace_the_store(run, tmp_path):
     with pytest.raises(ConfigurationError, match="results store"):
         run(1, 1, results=f"sqlite:///{tmp_path}/results.csv", anomalies_path=tmp_path / "results.csv")
+
+
+@pytest.mark.parametrize("frame", [pandas.DataFrame, polars.DataFrame, polars.LazyFrame, pyarrow.table])
+@pytest.mark.filterwarnings("error")
+def test_data_frames_share_a_past_by_their_columns_or_by_name(results, frame):
+    def baseline(columns, **arguments):
+        return evaluate(frame(columns), [DRIFT], results=results, **arguments).checks[0].baseline
+
+    assert baseline({"order": [1, 2]}) is None
+    assert baseline({"customer": [1]}) is None
+    assert baseline({"order": [1, 2]}) == 2
+    assert baseline({"order": [1, 2, 3]}, series="returns") is None
+    assert baseline({"return": [1, 2, 3]}, series="returns") == 3
