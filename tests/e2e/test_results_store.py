@@ -28,10 +28,10 @@ class Month:
         self.airflow, self.warehouse, self.url = airflow, warehouse, url
 
     def backfill(self, first, last):
+        """Run these days, and again those of them that failed."""
         dates = {"from_date": f"2025-04-{first:02}T00:00:00Z", "to_date": f"2025-04-{last:02}T00:00:00Z"}
-        backfill = self.airflow.api(
-            "POST", "/backfills", json={"dag_id": "month", "max_active_runs": 1, **dates}
-        )
+        body = {"dag_id": "month", "max_active_runs": 1, "reprocess_behavior": "failed", **dates}
+        backfill = self.airflow.api("POST", "/backfills", json=body)
         self.airflow.wait_for_run("month", self.run_id(last))
         # Airflow itself takes half a minute to see that it is over, and allows no other until then.
         self.airflow.api("PUT", f"/backfills/{backfill['id']}/cancel")
@@ -83,8 +83,7 @@ def month(airflow, warehouse, warehouse_url):
     month.act("accept", reason="a new partner")
     month.backfill(29, 30)
     warehouse.execute("UPDATE april SET amount = 0 WHERE at = %s", [noon_before(5)])
-    airflow.clear("month", month.run_id(5), "check")
-    assert airflow.wait_for_run("month", month.run_id(5)) == {"check": "success"}
+    month.backfill(5, 5)
     return month
 
 
