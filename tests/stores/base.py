@@ -12,13 +12,13 @@ _PARSERS = {
     "instant": lambda text: datetime.fromisoformat(text).astimezone(UTC),
     "wall": datetime.fromisoformat,
     "date": date.fromisoformat,
-    "decimal": Decimal,
+    **dict.fromkeys(["decimal", "whole", "cents", "fine"], Decimal),
 }
 _numbers = count(1)
 
 
 class Store:
-    """Column types are instant, wall, date, text, nocase (text), int, float, single, decimal and bool."""
+    """Column types are the keys of ``types``, and nocase, which is text whose collation ignores case."""
 
     slow = False
     lacks: ClassVar[dict[str, str]] = {}
@@ -32,6 +32,9 @@ class Store:
         "float": "DOUBLE PRECISION",
         "single": "REAL",
         "decimal": "DECIMAL(30, 6)",
+        "whole": "DECIMAL(38, 0)",
+        "cents": "DECIMAL(10, 2)",
+        "fine": "DECIMAL(38, 30)",
         "bool": "BOOLEAN",
     }
 

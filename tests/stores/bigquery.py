@@ -25,6 +25,9 @@ class BigQuery(Store):
         "float": "FLOAT64",
         "single": "FLOAT64",
         "decimal": "NUMERIC",
+        "whole": "BIGNUMERIC",
+        "cents": "NUMERIC",
+        "fine": "BIGNUMERIC",
         "bool": "BOOL",
     }
 

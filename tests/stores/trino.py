@@ -29,7 +29,9 @@ class Trino(Store):
         return name
 
     def literal(self, value, kind):
-        return super().literal({"nan": "NaN", "inf": "Infinity"}.get(repr(value), value), kind)
+        return super().literal(
+            {"nan": "NaN", "inf": "Infinity", "-inf": "-Infinity"}.get(repr(value), value), kind
+        )
 
     def execute(self, *statements):
         for statement in statements:

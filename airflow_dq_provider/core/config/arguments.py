@@ -10,6 +10,7 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from reprlib import repr as brief
 from typing import Annotated, Any, ClassVar, TypeVar
+from uuid import UUID
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +24,7 @@ from pydantic import (
     field_validator,
 )
 
+from airflow_dq_provider.core.basics.lengths import read_length
 from airflow_dq_provider.core.basics.names import suggest_names
 from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.basics.spans import read_duration
@@ -124,11 +126,15 @@ def read_scalar(value: object) -> object:
         return plain_text(value)
     if isinstance(value, date):
         return read_moment(value)
-    if isinstance(value, bool) or value is None:
+    if isinstance(value, bool | UUID | None):
         return value
     if isinstance(value, int | float | Decimal):
         return read_number(value)
     raise ValueError(f"{brief(value)} is not text, a number, a boolean or a time")
+
+
+def _read_member(value: object) -> object:
+    return value if isinstance(value, timedelta) else read_scalar(value)
 
 
 def _as_list(value: object) -> object:
@@ -152,10 +158,21 @@ Duration = Annotated[timedelta | str | int, read_by(read_duration, json=str | in
 Zone = Annotated[str, read_by(read_zone, json=str)]
 Number = Annotated[float | Decimal | str, read_by(read_number, json=float | str)]
 Coverage = Annotated[float | Decimal | str, read_by(_read_coverage, json=float | str)]
-NumberOrMoment = Annotated[
-    float | Decimal | datetime | date | str,
-    read_by(read_number, read_moment, json=float | str, expected="a number, a date or an ISO 8601 time"),
+Amount = Annotated[
+    float | Decimal | timedelta | str,
+    read_by(read_number, read_length, json=float | str, expected="a finite number or a duration"),
+]
+Bound = Annotated[
+    float | Decimal | timedelta | datetime | date | str,
+    read_by(
+        read_number,
+        read_length,
+        read_moment,
+        json=float | str,
+        expected="a number, a duration, a date or an ISO 8601 time",
+    ),
 ]
 Scalar = Annotated[Any, read_by(read_scalar, json=str | float | bool | None)]
-Scalars = Annotated[Sequence[Scalar], Field(min_length=1, max_length=100_000), AS_LIST]
+Member = Annotated[Any, read_by(_read_member, json=str | float | bool | None)]
+Members = Annotated[Sequence[Member], Field(min_length=1, max_length=100_000), AS_LIST]
 Metadata = Mapping[str, Any]

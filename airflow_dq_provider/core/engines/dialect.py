@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import ClassVar, TypeVar
+from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.numbers import NUMBER_PATTERN, format_number, read_number
@@ -18,6 +19,7 @@ from airflow_dq_provider.core.basics.zones import is_fixed
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Column, ColumnType, Kind, Reading
 from airflow_dq_provider.core.sql.conditions import ALWAYS, any_of, coalesce, compare, when
+from airflow_dq_provider.core.sql.families import FAMILY_OF_KIND, TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
 from airflow_dq_provider.core.sql.value import AS_IT_IS, NULL, SUM, Mark, Sql, Template, joined, shared, sql
 
@@ -25,6 +27,10 @@ T = TypeVar("T")
 
 BACKSLASH_ESCAPES = {"\\": "\\\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\0": r"\u0000"}
 ASCII_BOUNDARY = "(?:(?<=[0-9A-Za-z_])(?![0-9A-Za-z_])|(?<![0-9A-Za-z_])(?=[0-9A-Za-z_]))"
+
+
+# A JSON string, which stays, or the zeros that end a fraction, which go.
+_JSON_ZEROS = r'("(?:[^"\\]|\\.)*")|([.][0-9]*[1-9])0*|[.]0+'
 
 
 def two_part_sum(as_decimal: str, as_float: str = "CAST({0} AS DOUBLE)") -> Template:
@@ -102,6 +108,10 @@ class Dialect(ABC):
     """Patterns for the first words of a type's name. The first that fits counts."""
     conversions: ClassVar[Mapping[str, str]] = {}
     """By the same patterns: how to read the types that cannot be compared or shown as they are."""
+    families: ClassVar[Mapping[str, TypeFamily]] = {}
+    """By the same patterns: the types whose kind does not say how they compare."""
+    whole_digits: ClassVar[Mapping[str, int]] = {}
+    """By the same patterns: the integers that have more digits than a BIGINT."""
 
     def quote(self, *parts: str) -> Sql:
         mark = self.name_quote
@@ -119,6 +129,17 @@ class Dialect(ABC):
         conversion = Template(_for_type(self.conversions, typed.type_name, "{0}"))
         return Column(*typed, conversion(value))
 
+    def family(self, column: Column) -> TypeFamily:
+        by_kind = FAMILY_OF_KIND.get(column.kind, TypeFamily.OTHER)
+        is_vague = column.kind in (Kind.TEXT, Kind.OTHER)
+        return _for_type(self.families, column.type_name, by_kind) if is_vague else by_kind
+
+    def digits(self, kind: Kind, type_name: str) -> tuple[int, int] | None:
+        """How many digits an integer or a decimal has before and after the point, if it has a limit."""
+        if kind is Kind.DECIMAL and (size := re.search(r"\((\d+), ?(\d+)\)", type_name)):
+            return int(size[1]) - int(size[2]), int(size[2])
+        return (_for_type(self.whole_digits, type_name, 19), 0) if kind is Kind.INTEGER else None
+
     # Literals
 
     text_escapes: Mapping[str, str] = {"'": "''"}
@@ -129,8 +150,8 @@ class Dialect(ABC):
     def literal(self, value: object) -> Sql:
         if value is None or isinstance(value, bool):
             return Sql({None: "NULL", True: "TRUE", False: "FALSE"}[value])
-        if isinstance(value, str):
-            return self.text_literal(value)
+        if isinstance(value, str | UUID):
+            return self.text_literal(str(value))
         if isinstance(value, list | tuple):
             return sql("({})", joined(map(self.literal, value)))
         if isinstance(value, date):
@@ -165,6 +186,23 @@ class Dialect(ABC):
     same = Template("{0} IS NOT DISTINCT FROM {1}")
     """Equality under which NULL equals NULL, in a form that a join can hash."""
 
+    duration_micros = Template("EPOCH_US({0})")
+    duration_literal: Template | None = None
+    """From microseconds, on an engine that can have an index on durations."""
+    parse_json = AS_IT_IS
+    sorted_json = AS_IT_IS
+    """As text with no blanks, and with the keys in order."""
+    empty_bytes = ""
+    """As ``as_text`` gives them."""
+
+    def json_key(self, document: Sql) -> Sql:
+        """What is equal for documents that say the same."""
+        return self.exact_text(self.replace_matches(self.sorted_json(document), _JSON_ZEROS, r"\1\2"))
+
+    def nested_key(self, value: Sql) -> Sql:
+        """``json_key`` for an array, a map or a struct."""
+        return self.json_key(value)
+
     def is_null(self, value: Sql) -> Sql:
         return compare(value, "IS", NULL)
 
@@ -177,7 +215,17 @@ class Dialect(ABC):
     integer_sum = SUM
     as_integer = Template("CAST({0} AS BIGINT)")
     as_small_integer = Template("CAST({0} AS INTEGER)")
-    as_wide_number = Template("CAST({0} AS DECIMAL(38, 0))")
+    as_double = Template("CAST({0} AS DOUBLE)")
+    as_single = Template("CAST({0} AS REAL)")
+    max_digits: int | None = 38
+    """Of a decimal. None where there is no limit."""
+    as_decimal = Template("CAST({0} AS DECIMAL({1}, {2}))")
+    parse_decimal = Template("TRY_CAST({0} AS DECIMAL({1}, {2}))")
+    """It may round, or give NULL, but never raises."""
+    mixes_numbers = False
+    """Whether any column can hold both integers and floats."""
+    compare_gap: Template | None = None
+    """For an engine with no decimals: the sign of a gap less its tolerance. See ``Gap``."""
     divide_whole = Template("({0} / {1})")
     """Integer division, of a number that is known to leave no remainder."""
     modulo = Template("({0} % {1})")
@@ -185,17 +233,29 @@ class Dialect(ABC):
     decimals_hold_nan = False
     nan_is_greatest = False
     """Whether ``x > limit`` can be trusted to find NaN."""
-    parse_number = Template("CAST({0} AS DOUBLE)")
+    parse_double = Template("TRY_CAST({0} AS DOUBLE)")
+    """The nearest one."""
     parsed_number_kind = Kind.FLOAT
 
-    def number_against(self, column: Column, other: Column) -> Sql:
-        """A column of numbers, in a form that compares exactly with the other."""
-        return column.sql
+    def print_number(self, number: Sql, kind: Kind) -> Sql:
+        """All the digits of an exact number, and the fewest that name a double."""
+        return self.as_text(number)
+
+    def large_float_as_printed(self, number: Sql) -> Sql:
+        """Where the engine ``mixes_numbers``: a float past 2**53 as the integer that it prints as."""
+        return number
+
+    def as_wide_number(self, integer: Sql) -> Sql:
+        return self.as_decimal(integer, 38, 0)
 
     def round_down(self, integer: Sql, step: int) -> Sql:
         return sql(
             "({} - {})", integer, self.modulo(sql("({} + {})", self.modulo(integer, step), step), step)
         )
+
+    def parse_number(self, text: Sql) -> Sql:
+        """As ``parsed_number_kind``."""
+        return self.parse_double(text)
 
     def read_number(self, text: Sql) -> Sql:
         """The number that a text spells, or NULL."""

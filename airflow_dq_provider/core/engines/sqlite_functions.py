@@ -5,9 +5,12 @@ import math
 import re
 import sqlite3
 from datetime import datetime
+from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from zoneinfo import ZoneInfo
 
+from airflow_dq_provider.core.basics.numbers import NUMBER_PATTERN, WIDE
 from airflow_dq_provider.core.basics.times import EPOCH, MICROSECOND, from_micros, is_iso
 from airflow_dq_provider.core.basics.zones import offset_at
 
@@ -23,6 +26,11 @@ def register_functions(connection: sqlite3.Connection) -> None:
         connection.create_function("dq_search", 2, _search, deterministic=True)
         connection.create_function("dq_replace", 3, _replace, deterministic=True)
         connection.create_function("dq_replace_words", 2, _replace_words, deterministic=True)
+        connection.create_function("dq_number", 1, _number, deterministic=True)
+        connection.create_function("dq_print", 1, repr, deterministic=True)
+        connection.create_function("dq_as_printed", 1, _as_printed, deterministic=True)
+        connection.create_function("dq_compare_gap", 5, _compare_gap, deterministic=True)
+        connection.create_function("dq_json", 1, _json, deterministic=True)
         connection.create_aggregate("dq_sum", 1, _ExactSum)  # type: ignore[arg-type]
 
 
@@ -75,6 +83,43 @@ def _replace_words(text: str | None, words: str) -> str | None:
     for word, replacement in _decoded(words).items():
         text = text and text.replace(word, replacement)
     return text
+
+
+_is_number = re.compile(NUMBER_PATTERN).fullmatch
+
+
+def _number(text: str | None) -> float | None:
+    return float(text) if text and _is_number(text) else None
+
+
+def _as_printed(large: float) -> float:
+    """The integer that the float prints as, if SQLite can hold it."""
+    return int(Decimal(repr(large))) if abs(large) < 2**63 else large
+
+
+def _compare_gap(one: str, other: str, relation: str, amount: str, is_percent: bool) -> int | None:
+    try:
+        gap = Fraction(one) - Fraction(other)
+    except (TypeError, ValueError):
+        return None
+    slack = Fraction(amount) * (abs(Fraction(other)) / 100 if is_percent else 1)
+    excess = {"=": abs(gap), "<": gap, ">": -gap}[relation]
+    return (excess > slack) - (excess < slack)
+
+
+def _json(text: str | None) -> str | None:
+    """One spelling for all documents that say the same. Text that is no JSON stays as it is."""
+
+    def number(digits: str) -> Decimal:
+        return WIDE.plus(Decimal(digits)).normalize(WIDE)
+
+    def by_key(pairs: list[tuple[str, object]]) -> dict[str, object]:
+        return dict(sorted(dict(pairs).items()))
+
+    try:
+        return text and repr(json.loads(text, parse_int=number, parse_float=number, object_pairs_hook=by_key))
+    except (ValueError, ArithmeticError, RecursionError):
+        return text
 
 
 class _ExactSum:

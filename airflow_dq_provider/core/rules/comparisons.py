@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from airflow_dq_provider.core.config.arguments import Name, SqlText
 from airflow_dq_provider.core.config.tolerances import Margin, Tolerance
+from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules.base import FieldCheck, RowCheck
 from airflow_dq_provider.core.rules.number_bounds import RELATIONS
-from airflow_dq_provider.core.rules.support.findings import RowTest
-from airflow_dq_provider.core.sql.columns import Column, Kind
-from airflow_dq_provider.core.sql.conditions import all_of, coalesce, when
-from airflow_dq_provider.core.sql.value import Sql, sql
-from airflow_dq_provider.core.table.pairs import Comparator, alike, fails_between, violation_between
+from airflow_dq_provider.core.rules.support.findings import Examination, RowTest, beside
+from airflow_dq_provider.core.sql.columns import Column
+from airflow_dq_provider.core.sql.conditions import when
+from airflow_dq_provider.core.sql.value import sql
+from airflow_dq_provider.core.table.pairs import Comparator, ordered_pair_of, pair_of
 from airflow_dq_provider.core.table.table import Table
 
 
@@ -19,23 +20,32 @@ class _Comparison(FieldCheck):
 
     def _compare(self, table: Table, relation: Comparator, other: Column, called: str) -> RowTest:
         column, margin = table.column(self.field), Margin(self.tolerance)
-        needs_order = margin or relation != "="
-        if column.kind is other.kind is Kind.TEXT and needs_order:
-            column, other = column.read_as(None), other.read_as(None)
-        one, against = alike(table, column, table, other)
-        if column.kind is other.kind is Kind.TEXT and needs_order:
-            # Text has no order of its own here. Each pair is compared as the times or numbers that it spells.
-            views = {table.times: margin.duration, table.numbers: margin.amount}
-            attempts = [
-                fails_between(view(column), relation, view(other), margin)
-                for view, tolerance in views.items()
-                if tolerance is not None
-            ]
-            violation = all_of(one.is_present, against.is_present, coalesce(*attempts, Sql("TRUE")))
+        if margin or relation != "=":
+            pair = ordered_pair_of(table, column, other)
         else:
-            violation = violation_between(one, relation, against, margin)
+            pair = pair_of(table, column, table, other)
+        verdict = pair.judge(relation, margin)
         words = "equal to" if relation == "=" else RELATIONS[relation]
-        return RowTest([one], violation, f"not {words} {called}", against=against, margin=str(margin))
+        return RowTest(
+            [pair.one],
+            pair.violation(verdict),
+            f"not {words} {called}",
+            against=pair.other,
+            margin=str(margin),
+            undecided=verdict.undecided,
+        )
+
+    def examine(self, table: Table) -> Examination:
+        view, test = self.view_and_test(table)
+        if test.undecided is None:
+            return (yield from super().examine(table))
+        finding, undecided = yield from beside(super().examine(table), view.count(test.undecided))
+        if undecided:
+            raise CheckError(
+                f"In {undecided} rows the gap is so near the tolerance, and the numbers are so long,"
+                f" that {table.dialect.name} cannot compare them exactly"
+            )
+        return finding
 
 
 class _FieldComparison(_Comparison):

@@ -6,6 +6,7 @@ from airflow_dq_provider.core.rules.base import FieldCheck, FieldsCheck
 from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.conditions import all_of
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.value import sql
 from airflow_dq_provider.core.table.table import Table
 
@@ -33,12 +34,16 @@ class AnyNotNull(FieldsCheck):
 
 
 class NotEmpty(FieldCheck):
-    """No text, array or map is empty. A blank is a character, and NULL passes."""
+    """No text, binary, array or map is empty. A blank is a character, and NULL passes."""
 
     rule = "notEmpty"
 
     def test(self, table: Table) -> RowTest:
-        if (values := table.values(self.field)).column.kind is Kind.OTHER:
-            return RowTest([values], values.among(["[]", "{}"]), "empty")
-        text = table.text(self.field)
-        return RowTest([text], sql("{} = ''", text.key), "empty")
+        column = table.column(self.field)
+        family = table.dialect.family(column)
+        if column.kind is not Kind.OTHER and family is not TypeFamily.JSON:
+            text = table.text(column)
+            return RowTest([text], sql("{} = ''", text.key), "empty")
+        values = table.values(column)
+        empties = [table.dialect.empty_bytes] if family is TypeFamily.BINARY else ["", "[]", "{}"]
+        return RowTest([values], values.among(empties), "empty")

@@ -6,27 +6,29 @@ from datetime import datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from airflow_dq_provider.core.basics.numbers import format_number, read_number
+from airflow_dq_provider.core.basics.lengths import read_length
+from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.basics.templates import is_deferred
 from airflow_dq_provider.core.basics.times import read_instant, read_moment
-from airflow_dq_provider.core.config.arguments import Moment, NumberOrMoment, attempt
+from airflow_dq_provider.core.config.arguments import Bound, Moment, attempt
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules.base import FieldCheck, verify_order
+from airflow_dq_provider.core.rules.number_bounds import format_bound, read_bounds
 from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.rules.time_bounds import cutoff_in
 from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, Kind
 from airflow_dq_provider.core.sql.conditions import any_of
 from airflow_dq_provider.core.table.table import Table
-from airflow_dq_provider.core.table.values import Numbers, Times
+from airflow_dq_provider.core.table.values import Durations, Numbers, Times
 
 
 class Between(FieldCheck):
-    """Each value lies between ``min`` and ``max``. Numbers may equal a bound and times may not."""
+    """Each value lies between ``min`` and ``max``. Times may not equal a bound, and other values may."""
 
     rule = "between"
 
-    min: NumberOrMoment
-    max: NumberOrMoment
+    min: Bound
+    max: Bound
     inclusive_min: bool | None = None
     inclusive_max: bool | None = None
 
@@ -35,22 +37,24 @@ class Between(FieldCheck):
             return
         if self._bounds_read_as(read_number):
             verify_order(self.min, self.max, read_number, closed=all(self._closed(default=True)))
+        elif self._bounds_read_as(read_length):
+            verify_order(self.min, self.max, read_length, closed=all(self._closed(default=True)))
         elif not self._bounds_read_as(read_moment):
-            raise ValueError("min and max must both be numbers or both be times")
+            raise ValueError("min and max must both be numbers, both be durations or both be times")
         elif isinstance(read_moment(self.min), datetime) == isinstance(read_moment(self.max), datetime):
             # The order of a bare date and an instant depends on the zone, so it waits for the run.
             self._verify_times(ZoneInfo("UTC"))
 
     def test(self, table: Table) -> RowTest:
         kind = table.column(self.field).kind
-        numeric = self._bounds_read_as(read_number)
+        numeric = self._bounds_read_as(read_number) or self._bounds_read_as(read_length)
         if numeric and self._bounds_read_as(read_moment):  # 20250101 is both, so the column decides.
             numeric = kind in NUMBER_KINDS or kind is Kind.TEXT
-        values: Numbers | Times
+        values: Numbers | Durations | Times
         bounds: list[tuple[Any, str]]
         if numeric:
-            values = table.numbers(self.field)
-            bounds = [(number, format_number(number)) for number in map(read_number, (self.min, self.max))]
+            values, amounts = read_bounds(table, self.field, self.min, self.max)
+            bounds = [(amount, format_bound(amount)) for amount in amounts]
         else:
             values = table.times(self.field)
             bounds = [cutoff_in(table.zone, bound) for bound in (self.min, self.max)]

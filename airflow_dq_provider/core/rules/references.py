@@ -14,9 +14,9 @@ from airflow_dq_provider.core.rules.base import Check, FieldCheck
 from airflow_dq_provider.core.rules.support.aggregates import aggregate_expression
 from airflow_dq_provider.core.rules.support.diffs import Diff
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
-from airflow_dq_provider.core.sql.conditions import all_of
+from airflow_dq_provider.core.sql.conditions import all_of, is_not
 from airflow_dq_provider.core.sql.value import ROW_COUNT, aliased, sql
-from airflow_dq_provider.core.table.pairs import alike, keys_of, text_keys
+from airflow_dq_provider.core.table.pairs import key_pair_of
 from airflow_dq_provider.core.table.scan import look_up
 from airflow_dq_provider.core.table.table import Table
 
@@ -31,15 +31,13 @@ class _Lookup(FieldCheck):
     def test(self, table: Table) -> RowTest:
         reference = table.other(self.ref_table, self.ref_filter)
         ref_column = reference.column(self.ref_field or self.field)
-        column = table.column(self.field)
-        if keys := text_keys(column, ref_column):
-            values = table.values(column)
-        else:
-            values, ref_values = alike(table, column, reference, ref_column)
-            keys = keys_of(values, ref_values)
-        key, ref_key = map(table.dialect.join_key, keys)
-        known = reference.select(aliased([ref_key], "k"), distinct=True)
-        found = look_up(table.dialect, [key], known, nulls_match=False)
+        pair = key_pair_of(table, table.column(self.field), reference, ref_column)
+        values = pair.one
+        keys = [table.dialect.join_key(key) for key, _ in pair.keys]
+        ref_keys = [table.dialect.join_key(key) for _, key in pair.keys]
+        # What cannot be read is found nowhere, though some engines take one NaN to equal another.
+        known = reference.select(aliased(ref_keys, "k"), is_not(pair.other.unreadable), distinct=True)
+        found = look_up(table.dialect, keys, known, nulls_match=False)
         if self.must_exist:
             violation, place = all_of(values.is_present, sql("{} IS NULL", found)), "not in"
         else:

@@ -6,8 +6,9 @@ from typing import ClassVar
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticDialect
 from airflow_dq_provider.core.engines.dialect import BACKSLASH_ESCAPES, two_part_sum
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Kind
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
-from airflow_dq_provider.core.sql.value import Sql, Template
+from airflow_dq_provider.core.sql.value import Sql, Template, joined, sql
 
 _MICROS = "UNIX_MICROS(TIMESTAMP({0}, 'UTC'))"
 
@@ -30,6 +31,12 @@ class BigQueryDialect(ArithmeticDialect):
         "bytes": "TO_HEX({0})",
         "array|struct|json|geography|range": "IF({0} IS NULL, NULL, TO_JSON_STRING({0}))",
     }
+    families: ClassVar = {
+        "array|struct": TypeFamily.NESTED,
+        "interval": TypeFamily.DURATION,
+        "bytes": TypeFamily.BINARY,
+        "json": TypeFamily.JSON,
+    }
 
     text_escapes = BACKSLASH_ESCAPES
     count_where = Template("COUNTIF({0})")
@@ -38,13 +45,22 @@ class BigQueryDialect(ArithmeticDialect):
     # An outer join needs an = between its sides.
     same = Template("COALESCE('=' || CAST({0} AS STRING), '') = COALESCE('=' || CAST({1} AS STRING), '')")
     as_integer = as_small_integer = Template("SAFE_CAST({0} AS INT64)")
-    as_wide_number = Template("CAST({0} AS BIGNUMERIC)")
+    as_double = Template("CAST({0} AS FLOAT64)")
+    max_digits = 76
+    as_decimal = Template("CAST({0} AS BIGNUMERIC)")
+    parse_decimal = Template("SAFE_CAST({0} AS BIGNUMERIC)")
     divide_whole = Template("DIV({0}, {1})")
     modulo = Template("MOD({0}, {1})")
     is_nan = Template("IS_NAN({0})")
-    parse_number = Template("SAFE_CAST({0} AS FLOAT64)")
+    parse_double = Template("SAFE_CAST({0} AS FLOAT64)")
     as_text = Template("CAST({0} AS STRING)")
     exact_text = Template("COLLATE({0}, '')")
+    duration_micros = Template(
+        "(((((EXTRACT(YEAR FROM {0}) * 12 + EXTRACT(MONTH FROM {0})) * 30 + EXTRACT(DAY FROM {0})) * 24"
+        " + EXTRACT(HOUR FROM {0})) * 3600 + EXTRACT(MINUTE FROM {0}) * 60 + EXTRACT(SECOND FROM {0}))"
+        " * 1000000 + EXTRACT(MICROSECOND FROM {0}))"
+    )
+    parse_json = Template("TO_JSON_STRING(PARSE_JSON({0}))")
     regex_search = Template("REGEXP_CONTAINS({0}, {1})")
     regex_lookaround = False
 
@@ -64,10 +80,21 @@ class BigQueryDialect(ArithmeticDialect):
         escapes = str.maketrans(BACKSLASH_ESCAPES | {"`": r"\`"})
         return Sql(".".join(f"`{part.translate(escapes)}`" for part in parts))
 
+    def digits(self, kind: Kind, type_name: str) -> tuple[int, int] | None:
+        return {"NUMERIC": (29, 9), "BIGNUMERIC": (38, 38)}.get(type_name) or super().digits(kind, type_name)
+
+    def print_number(self, number: Sql, kind: Kind) -> Sql:
+        if kind is not Kind.FLOAT:
+            return self.as_text(number)
+        # A cast gives 15 digits or else 17.
+        texts = [sql("FORMAT('%.{}g', {})", length, number) for length in (15, 16)]
+        cases = (sql("WHEN {} = {} THEN {}", self.parse_double(text), number, text) for text in texts)
+        return sql("CASE {} ELSE {} END", joined(cases, " "), self.as_text(number))
+
     def number_literal(self, number: Decimal, kind: Kind = Kind.DECIMAL) -> Sql:
         # Bare digits with a point are a float here.
         if kind in FLOAT_KINDS or (number == number.to_integral_value() and abs(number) < 2**63):
             return super().number_literal(number, kind)
-        if abs(number) < 10**38:
+        if number.copy_abs() < 10**38:
             return Sql(f"BIGNUMERIC '{number:f}'")
         return super().number_literal(number, Kind.FLOAT)

@@ -5,8 +5,9 @@ from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.sql.columns import Column, Kind, Reading
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
-from airflow_dq_provider.core.sql.value import Template
+from airflow_dq_provider.core.sql.value import Sql, Template, sql
 
 _NANOSECOND_SPAN = (-9_223_286_400_000_000, 9_223_372_036_854_774)
 
@@ -26,6 +27,14 @@ class DuckDBDialect(Dialect):
         'varchar|enum|uuid|"?null': Kind.TEXT,
         "boolean": Kind.BOOLEAN,
     }
+    families: ClassVar = {
+        r"(?s:.*)\]$|struct|map": TypeFamily.NESTED,
+        "interval": TypeFamily.DURATION,
+        "uuid": TypeFamily.UUID,
+        "blob": TypeFamily.BINARY,
+        "json|variant": TypeFamily.JSON,
+    }
+    whole_digits: ClassVar = {"ubigint": 20, "u?hugeint": 39}
 
     fence = Template("{0} OFFSET 0")
     count_where = Template("COUNT_IF({0})")
@@ -34,6 +43,8 @@ class DuckDBDialect(Dialect):
     is_nan = Template("ISNAN({0} / 2)")
     divide_whole = Template("({0} // {1})")
     exact_text = Template('CAST({0} AS VARCHAR) COLLATE "binary"')
+    parse_json = Template("CAST({0} AS JSON)")
+    sorted_json = Template("JSON_NORMALIZE(TO_JSON({0}))")
     regex_search = Template("REGEXP_MATCHES({0}, {1})")
     regex_replace = Template("REGEXP_REPLACE({0}, {1}, {2}, 'g')")
     # EPOCH_US gives NULL for infinity.
@@ -42,6 +53,12 @@ class DuckDBDialect(Dialect):
         " WHEN {0} = '-infinity' THEN -4000000000000000000 END)"
     )
     instant_from_micros = Template("MAKE_TIMESTAMPTZ(CAST({0} AS BIGINT))")
+
+    def json_key(self, document: Sql) -> Sql:
+        # JSON_NORMALIZE rounds a long number to a double, so those are added as they are written.
+        digits = sql("REPLACE(CAST(TO_JSON({}) AS VARCHAR), '.', '')", document)
+        long_numbers = sql("LIST_SORT(REGEXP_EXTRACT_ALL({}, '[1-9][0-9]{{15,}}[1-9]'))", digits)
+        return self.concat(super().json_key(document), self.as_text(long_numbers))
 
     def readings(self, column: Column, zone: ZoneInfo) -> tuple[Reading, ...]:
         if column.type_name.endswith("_NS"):

@@ -12,6 +12,7 @@ from airflow_dq_provider.core.engines.arithmetic import ArithmeticDialect
 from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY, BACKSLASH_ESCAPES, two_part_sum
 from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, ColumnType, Kind, Reading
 from airflow_dq_provider.core.sql.conditions import all_of
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
 from airflow_dq_provider.core.sql.value import AS_IT_IS, ExactText, Sql, Template, joined, sql
 
@@ -47,9 +48,16 @@ class MySQLDialect(ArithmeticDialect):
     }
     conversions: ClassVar = {
         "float": "({0} * 1e0)",  # The server would send six digits.
-        "bit": "({0} + 0)",
+        "bit|year": "({0} + 0)",  # Beside a YEAR, the server would read 24 as 2024.
         r"(var)?binary|\w*blob|geom\w+|(multi)?(point|linestring|polygon)|vector": "HEX({0})",
     }
+    families: ClassVar = {
+        "time": TypeFamily.DURATION,
+        "uuid": TypeFamily.UUID,
+        r"(var)?binary|\w*blob": TypeFamily.BINARY,
+        "json": TypeFamily.JSON,
+    }
+    whole_digits: ClassVar = {"bigint": 20}
 
     fence = Template("{0} LIMIT 18446744073709551615")
     exact_text = Template("CONVERT({0} USING utf8mb4) COLLATE utf8mb4_0900_bin")
@@ -59,7 +67,13 @@ class MySQLDialect(ArithmeticDialect):
     as_integer = as_small_integer = Template("CAST({0} AS SIGNED)")
     divide_whole = Template("({0} DIV {1})")
     is_nan = None
-    parse_number = Template("({0} + 0e0)")
+    as_double = parse_double = Template("({0} + 0e0)")
+    as_single = Template("CAST({0} AS FLOAT)")
+    max_digits = 60  # There are 65, but at most 30 after the point.
+    parse_decimal = ArithmeticDialect.as_decimal
+    duration_micros = Template("(TIME_TO_SEC({0}) * 1000000)")
+    parse_json = Template("CAST({0} AS JSON)")
+    sorted_json = Template("CAST({0} AS CHAR)")
     as_text = Template("CAST({0} AS CHAR)")
     length = Template("CHAR_LENGTH({0})")
     concat = Template("CONCAT({0}, {1})")
@@ -141,6 +155,11 @@ class MySQLDialect(ArithmeticDialect):
 class MariaDBDialect(MySQLDialect):
     exact_text = Template("CONVERT({0} USING utf8mb4) COLLATE utf8mb4_nopad_bin", gives=ExactText)
     regex_group = "\\"
+    kinds: ClassVar = {**MySQLDialect.kinds, "json": Kind.TEXT}
+    parse_json = AS_IT_IS
+
+    def json_key(self, document: Sql) -> Sql:
+        return self.exact_text(sql("JSON_NORMALIZE({})", document))
 
     def join_key(self, key: Sql) -> Sql:
         # MariaDB neither indexes nor hashes long text for a join, and would compare every pair of rows.

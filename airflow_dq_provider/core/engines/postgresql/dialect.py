@@ -1,14 +1,16 @@
 """PostgreSQL's SQL."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import ClassVar
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.times import ISO_DATE, from_micros
 from airflow_dq_provider.core.basics.zones import EARLIEST
 from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY, Dialect
-from airflow_dq_provider.core.sql.columns import Kind, Reading
+from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Reading
 from airflow_dq_provider.core.sql.conditions import any_of
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
 from airflow_dq_provider.core.sql.value import Sql, Template, sql
 
@@ -24,6 +26,13 @@ class PostgreSQLDialect(Dialect):
 
     name = "postgresql"
     syntax = Syntax("postgres")
+    families: ClassVar = {
+        r".*\]$": TypeFamily.NESTED,
+        "interval": TypeFamily.DURATION,
+        "uuid": TypeFamily.UUID,
+        "bytea": TypeFamily.BINARY,
+        "jsonb?": TypeFamily.JSON,
+    }
 
     fence = Template("{0} OFFSET 0")
     copies_expressions = True
@@ -32,10 +41,16 @@ class PostgreSQLDialect(Dialect):
     same = Template("ARRAY[{0}] = ARRAY[{1}]")
     is_nan = Template("{0} = 'NaN'")
     decimals_hold_nan = nan_is_greatest = True
-    parse_number = Template("CAST({0} AS NUMERIC)")
+    max_digits = None
+    as_decimal = Template("CAST({0} AS NUMERIC)")
+    as_double = parse_double = Template("CAST({0} AS DOUBLE PRECISION)")
     parsed_number_kind = Kind.DECIMAL
     as_text = Template("CAST({0} AS TEXT)")
     exact_text = Template('CAST({0} AS TEXT) COLLATE "default"')
+    empty_bytes = r"\x"
+    # An epoch takes a year to be 365.25 days, where a comparison takes it to be 360.
+    duration_micros = Template("((EXTRACT(EPOCH FROM {0}) - EXTRACT(YEAR FROM {0}) * 453600) * 1000000)")
+    duration_literal = Template("INTERVAL '{0} microseconds'")
     regex_search = Template("({0} ~ {1})")
     regex_replace = Template("REGEXP_REPLACE({0}, {1}, {2}, 'g')")
     regex_end = "$"
@@ -52,6 +67,24 @@ class PostgreSQLDialect(Dialect):
 
     def fold(self, name: str) -> str:
         return re.sub("[A-Z]+", lambda found: found[0].lower(), name)
+
+    def column(self, typed: ColumnType, value: Sql) -> Column:
+        column = super().column(typed, value)
+        if typed.type_name == "money":
+            return replace(column, kind=Kind.DECIMAL, sql=self.as_decimal(value))
+        if self.family(column) is TypeFamily.OTHER:
+            # A composite is neither NULL nor NOT NULL where only some of its fields are.
+            return replace(column, sql=self.as_text(value))
+        return column
+
+    def parse_number(self, text: Sql) -> Sql:
+        return self.as_decimal(text)
+
+    def json_key(self, document: Sql) -> Sql:
+        return sql("CAST({} AS JSONB)", document)
+
+    def nested_key(self, value: Sql) -> Sql:
+        return sql("TO_JSONB({})", value)
 
     def shorter_than(self, text: Sql, characters: int) -> Sql:
         # Counting characters walks the whole text. LIKE stops once it has seen enough of them.

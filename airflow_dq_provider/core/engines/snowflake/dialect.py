@@ -5,6 +5,7 @@ from typing import ClassVar
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticDialect
 from airflow_dq_provider.core.engines.dialect import BACKSLASH_ESCAPES, two_part_sum
 from airflow_dq_provider.core.sql.columns import Kind
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
 from airflow_dq_provider.core.sql.value import Sql, Template, sql
 
@@ -28,6 +29,8 @@ class SnowflakeDialect(ArithmeticDialect):
         "boolean": Kind.BOOLEAN,
     }
     conversions: ClassVar = {"geography|geometry": "ST_ASWKT({0})"}
+    families: ClassVar = {"variant|object|array|map": TypeFamily.JSON, "binary": TypeFamily.BINARY}
+    whole_digits: ClassVar = {"number": 38}
 
     text_escapes = BACKSLASH_ESCAPES
     count_where = Template("COUNT_IF({0})")
@@ -35,7 +38,7 @@ class SnowflakeDialect(ArithmeticDialect):
     is_nan = Template("{0} = CAST('NaN' AS DOUBLE)")
     # Snowflake may work out a branch of CASE for rows that do not take it.
     as_small_integer = Template("TRY_CAST({0} AS INTEGER)")
-    parse_number = Template("TRY_CAST({0} AS DOUBLE)")
+    parse_json = Template("PARSE_JSON({0})")
     parses_short_times = False
     parse_wall_clock = Template(f"TRY_TO_TIMESTAMP_NTZ({{0}}, {_SPELLING})")
     exact_text = Template("COLLATE({0}, '')")
@@ -56,6 +59,17 @@ class SnowflakeDialect(ArithmeticDialect):
 
     def fold(self, name: str) -> str:
         return name.upper()
+
+    def json_key(self, document: Sql) -> Sql:
+        return sql("CAST({} AS VARIANT)", document)
+
+    def print_number(self, number: Sql, kind: Kind) -> Sql:
+        text = self.as_text(number)
+        if kind is not Kind.FLOAT:
+            return text
+        # Snowflake may print too few digits to name the float. Then this cast fails, and so does the check.
+        named = sql("{1} IS NULL OR TRY_CAST({0} AS DOUBLE) = {1}", text, number)
+        return sql("IFF(CAST(IFF({}, '0', 'no exact comparison') AS DOUBLE) = 0, {}, NULL)", named, text)
 
     def search(self, text: Sql, pattern: str) -> Sql:
         # REGEXP_LIKE must match the whole text, and takes its flags apart from the pattern.

@@ -1,18 +1,16 @@
 """The SQL that Spark and Databricks share. It means the same with ANSI mode on and off."""
 
-import re
-from dataclasses import replace
 from typing import ClassVar
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticDialect
 from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY, BACKSLASH_ESCAPES, two_part_sum
-from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind
+from airflow_dq_provider.core.sql.columns import Kind
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
 from airflow_dq_provider.core.sql.value import Sql, Template, sql
 
 _EPOCH = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
-_MOST_DIGITS = 38
 
 
 class SparkDialect(ArithmeticDialect):
@@ -35,6 +33,12 @@ class SparkDialect(ArithmeticDialect):
         "binary": "HEX({0})",
         "array|map|struct": "TO_JSON({0}, MAP('timeZone', 'UTC'))",
     }
+    families: ClassVar = {
+        "array|map|struct": TypeFamily.NESTED,
+        "interval (day|hour|minute|second)": TypeFamily.DURATION,
+        "binary": TypeFamily.BINARY,
+        "variant": TypeFamily.JSON,
+    }
 
     text_escapes = BACKSLASH_ESCAPES | {"${": r"$\{"}  # Spark would fill in ${name}, even inside a string.
     integer_sum = Template(
@@ -45,10 +49,14 @@ class SparkDialect(ArithmeticDialect):
     # The optimiser may work out a repeated expression ahead of the CASE that guards it.
     as_integer = Template("TRY_CAST({0} AS BIGINT)")
     as_small_integer = Template("TRY_CAST({0} AS INT)")
-    parse_number = Template("TRY_CAST({0} AS DOUBLE)")
     parse_wall_clock = Template("TRY_CAST({0} AS TIMESTAMP_NTZ)")
     divide_whole = Template("({0} DIV {1})")
     as_text = Template("CAST({0} AS STRING)")
+    duration_micros = Template(
+        "CAST(CAST(CAST({0} AS INTERVAL DAY TO SECOND) AS DECIMAL(20, 6)) * 1000000 AS BIGINT)"
+    )
+    parse_json = Template("PARSE_JSON({0})")
+    sorted_json = Template("TO_JSON({0})")
     regex_group = "$"
     regex_boundary = ASCII_BOUNDARY
     regex_ignore_case = "(?iu)"
@@ -65,22 +73,8 @@ class SparkDialect(ArithmeticDialect):
         )
     }
 
-    def column(self, typed: ColumnType, value: Sql) -> Column:
-        column = super().column(typed, value)
-        if typed.kind is not Kind.DECIMAL:
-            return column
-        precision, scale = map(int, re.findall(r"\d+", typed.type_name))
-        return replace(column, digits=(precision - scale, scale))
-
-    def number_against(self, column: Column, other: Column) -> Sql:
-        """Where two decimals need over 38 digits between them, Spark rounds the fraction away."""
-        if not (column.digits and other.digits) or column.digits[0] + other.digits[1] <= _MOST_DIGITS:
-            return column.sql
-        # What does not fit the other's scale lies beyond its values, and the largest decimal stands in.
-        scale = other.digits[1]
-        largest = Sql(f"{'9' * (_MOST_DIGITS - scale)}.{'9' * scale}")
-        beyond = sql("CASE WHEN {0} > 0 THEN {1} WHEN {0} < 0 THEN -{1} END", column.sql, largest)
-        return sql("COALESCE(TRY_CAST({} AS DECIMAL({}, {})), {})", column.sql, _MOST_DIGITS, scale, beyond)
+    def nested_key(self, value: Sql) -> Sql:
+        return self.json_key(self.parse_json(value))
 
     def parse_aware(self, text: Sql) -> tuple[Sql, Kind]:
         # The cast reads an offset only after seconds.

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import ClassVar
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.engines.dialect import Dialect
@@ -16,6 +17,7 @@ from airflow_dq_provider.core.sql.columns import (
     Reading,
 )
 from airflow_dq_provider.core.sql.conditions import any_of, when
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
 from airflow_dq_provider.core.sql.value import (
     AS_IT_IS,
@@ -48,15 +50,24 @@ def _ours(call: str) -> Template:
 class SQLiteDialect(Dialect):
     name = "sqlite"
     syntax = Syntax("sqlite")
+    families: ClassVar = {"uuid": TypeFamily.UUID, "jsonb?": TypeFamily.JSON, "blob|other": TypeFamily.BINARY}
 
     fence = Template("{0} LIMIT -1 OFFSET 0")
     copies_expressions = fence_copies_all = True
     count_where = Template("COUNT(*) FILTER (WHERE {0})")
     float_sum = _ours("dq_sum({0})")
     same = Template("{0} IS {1}")
-    as_wide_number = AS_IT_IS
+    mixes_numbers = True
+    max_digits = None
+    as_double = Template("({0} + 0e0)")
+    as_decimal = AS_IT_IS
+    compare_gap = _ours("dq_compare_gap({0}, {1}, {2}, {3}, {4})")
+    # LENGTH stops at a NUL. INSTR does not, and no text holds these two, which Unicode keeps unassigned.
+    length = Template(
+        "CASE WHEN INSTR({0}, CHAR(0)) THEN INSTR({0} || CHAR(1114111, 1114110), CHAR(1114111, 1114110)) - 1"
+        " ELSE LENGTH({0}) END"
+    )
     is_nan = None
-    parse_number = Template("CAST({0} AS NUMERIC)")
     as_text = Template("CAST({0} AS TEXT)")
     exact_text = Template("CAST({0} AS TEXT) COLLATE BINARY")
     regex_search = _ours("dq_search({0}, {1})")
@@ -74,6 +85,24 @@ class SQLiteDialect(Dialect):
             # Any column can hold text, and text sorts after every number.
             return replace(column, unreadable=sql("{} >= ''", column.sql))
         return column
+
+    def digits(self, kind: Kind, type_name: str) -> None:
+        return None
+
+    def print_number(self, number: Sql, kind: Kind) -> Sql:
+        return _ours("CASE TYPEOF({0}) WHEN 'real' THEN dq_print({0}) ELSE CAST({0} AS TEXT) END")(number)
+
+    def large_float_as_printed(self, number: Sql) -> Sql:
+        either = "CASE WHEN TYPEOF({0}) = 'real' AND ABS({0}) > 9e15 THEN dq_as_printed({0}) ELSE {0} END"
+        return sql(either, number).listed_as(number)
+
+    def read_number(self, text: Sql) -> Sql:
+        # SQLite's own parser does not always give the nearest float.
+        whole = sql("CAST({} AS INTEGER)", text)
+        return _ours("CASE WHEN {0} = {1} THEN {2} ELSE dq_number({1}) END")(self.as_text(whole), text, whole)
+
+    def json_key(self, document: Sql) -> Sql:
+        return _ours("dq_json({})")(self.as_text(document))
 
     def iso_text(self, column: Column) -> Sql:
         return column.sql

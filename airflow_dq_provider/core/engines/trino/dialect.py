@@ -6,6 +6,7 @@ from typing import ClassVar
 from airflow_dq_provider.core.engines.arithmetic import ArithmeticDialect
 from airflow_dq_provider.core.engines.dialect import ASCII_BOUNDARY, two_part_sum
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Kind, Reading
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
 from airflow_dq_provider.core.sql.value import Sql, Template, sql
 
@@ -37,6 +38,13 @@ class TrinoDialect(ArithmeticDialect):
         "varbinary": "TO_HEX({0})",
         "array|map|row|json": "JSON_FORMAT(CAST({0} AS JSON))",
     }
+    families: ClassVar = {
+        "array|map|row": TypeFamily.NESTED,
+        "interval day": TypeFamily.DURATION,
+        "uuid": TypeFamily.UUID,
+        "varbinary": TypeFamily.BINARY,
+        "json": TypeFamily.JSON,
+    }
 
     fence = Template("{0} LIMIT 9223372036854775807")
     count_where = Template("COUNT_IF({0})")
@@ -48,6 +56,8 @@ class TrinoDialect(ArithmeticDialect):
     )
     is_nan = Template("IS_NAN({0})")
     exact_text = Template("CAST({0} AS VARCHAR)")
+    duration_micros = Template("(TO_MILLISECONDS({0}) * 1000)")
+    parse_json = Template("JSON_FORMAT(JSON_PARSE({0}))")
     regex_group = "$"
     regex_boundary = ASCII_BOUNDARY
 
@@ -60,9 +70,9 @@ class TrinoDialect(ArithmeticDialect):
     time_as_text: ClassVar = {Kind.INSTANT: Template(f"(CAST({_IN_UTC} AS VARCHAR) || 'Z')")}
 
     def number_literal(self, number: Decimal, kind: Kind = Kind.DECIMAL) -> Sql:
-        if kind in FLOAT_KINDS or abs(number) < 2**63:
+        if kind in FLOAT_KINDS or number.copy_abs() < 2**63:
             return super().number_literal(number, kind)
-        if abs(number) < 10**38:
+        if number.copy_abs() < 10**38:
             return Sql(f"DECIMAL '{number:f}'")
         return super().number_literal(number, Kind.FLOAT)
 

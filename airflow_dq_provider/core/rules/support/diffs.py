@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from airflow_dq_provider.core.sql.value import NULL, SUM, Sql, Template, aliased, output_names, sql
-from airflow_dq_provider.core.table.pairs import alike, keys_of
+from airflow_dq_provider.core.sql.value import SUM, Sql, Template, aliased, output_names, sql
+from airflow_dq_provider.core.table.pairs import key_pair_of, pair_of
 from airflow_dq_provider.core.table.table import Table
 
 _HERE, _THERE = output_names(2, "n")
@@ -19,7 +19,8 @@ class Diff:
         pairs: list[tuple[Sql, Sql]] = []
         self._identity: list[Sql] = []
         for name in dict.fromkeys([*identifying, *compared]):
-            pairs += _keys(table, reference, name)
+            paired = key_pair_of if name in identifying else pair_of
+            pairs += paired(table, table.column(name), reference, reference.column(name)).grouping_keys
             if name in identifying:
                 self._identity = output_names(len(pairs), "k")
         ours, theirs = zip(*pairs, strict=True)
@@ -46,11 +47,3 @@ class Diff:
         return self._dialect.select(
             [SUM(each) for each in (*names, changed)], self._dialect.subquery(by_identity)
         )
-
-
-def _keys(table: Table, reference: Table, name: str) -> list[tuple[Sql, Sql]]:
-    """What is equal on both sides where the field is: its value, and the text of one that cannot be read."""
-    one, other = alike(table, table.column(name), reference, reference.column(name))
-    none = table.dialect.as_text(NULL)
-    unread = [(one.unread or none, other.unread or none)] if one.unread or other.unread else []
-    return [keys_of(one, other), *unread]

@@ -30,6 +30,8 @@ class RowTest:
     """Whether that row also has, second, the number of all rows."""
     joins: bool = False
     quotes_values: bool = True
+    undecided: Sql | None = None
+    """True for a row that the engine cannot judge exactly."""
 
     @property
     def conditions(self) -> Sequence[Sql]:
@@ -70,6 +72,16 @@ class Finding:
 
 
 Examination = Measuring[Finding]
+
+
+def beside(examination: Examination, measure: Measure) -> Measuring[tuple[Finding, Any]]:
+    """The examination, with one more measure taken in the scan of its first ones."""
+    *answers, answer = yield [*next(examination), measure]
+    try:
+        while True:
+            answers = list((yield examination.send(answers)))
+    except StopIteration as done:
+        return done.value, answer
 
 
 def about(fields: Sequence[str]) -> str:

@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Column
 from airflow_dq_provider.core.sql.conditions import when
 from airflow_dq_provider.core.sql.value import Need, Sql, joined, sql
-
-if TYPE_CHECKING:
-    pass
 
 MASK = "****"
 MAX_CELL_LENGTH = 1000

@@ -1,29 +1,48 @@
-"""Numbers. Integers and decimals compare exactly, and floats with the float nearest to the bound."""
+"""Numbers. Each stands for one exact decimal: a float for its shortest printed form, text for its digits.
+
+A constant is moved to a value that the column's type can hold, so the column stays bare.
+"""
 
 from __future__ import annotations
 
 import math
-import struct
+from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_dq_provider.core.basics.numbers import WIDE, json_number, read_number
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Column, Kind
-from airflow_dq_provider.core.sql.conditions import OPPOSITE, Operator, any_of, compare, when
-from airflow_dq_provider.core.sql.value import Sql, sql
+from airflow_dq_provider.core.sql.conditions import OPPOSITE, Operator, all_of, any_of, compare, when
+from airflow_dq_provider.core.sql.value import Sql, joined, shared, sql
 from airflow_dq_provider.core.table.values.base import Cell, Values, cut_text
+from airflow_dq_provider.core.table.values.digits import (
+    SURE_DIGITS,
+    ParsedNumber,
+    digits_of,
+    is_less,
+    nearest_single,
+    shortest_single,
+    significant_digits,
+    single_as_printed,
+)
 
-if TYPE_CHECKING:
-    pass
+_LARGEST = math.nextafter(math.inf, 0)
+_GAPLESS, _INTEGERS = 2**53, 2**63
+"""Below the first a double holds every integer, and below the second a BIGINT does."""
 
 
 class Numbers(Values):
+    """Integers and decimals."""
+
     def __init__(self, dialect: Dialect, column: Column) -> None:
         super().__init__(dialect, column)
         self._misfit = self.unreadable
         self.is_float = column.kind in FLOAT_KINDS
+        self.size = None if self.is_float else column.digits or dialect.digits(column.kind, column.type_name)
+        """How many digits the type has before and after the point, if it has a limit."""
         if dialect.is_nan and (self.is_float or (column.kind is Kind.DECIMAL and dialect.decimals_hold_nan)):
             self.unreadable = any_of(self.unreadable, dialect.is_nan(self.sql))
 
@@ -31,43 +50,97 @@ class Numbers(Values):
     def key(self) -> Sql:
         return self.sql
 
-    def _read(self, value: object) -> Decimal:
-        try:
-            return read_number(int(value) if isinstance(value, bool) else value)
-        except ValueError:
-            raise self.mismatch(value) from None
+    # Against other numbers
 
-    def literal(self, value: object) -> Sql:
-        number = self._read(value)
-        if self.column.kind is Kind.SINGLE and abs(number) < 1e38:
-            number = Decimal(_single(float(number)))
-        # SQLite keeps whole numbers in any column as integers, with more digits than a float has.
-        whole = number == number.to_integral_value() and abs(number) < 2**63
-        return self.dialect.number_literal(number, Kind.INTEGER if whole else self.column.kind)
+    @property
+    def printed(self) -> Sql:
+        """The exact number, as text."""
+        return self.dialect.print_number(self.sql, self.column.kind)
+
+    @property
+    def nearest(self) -> Sql:
+        """The nearest double. A cast of a long decimal may round twice, and parsing does not."""
+        is_bigint = self.column.kind is Kind.INTEGER and self.size == (19, 0)
+        if is_bigint or self.may_be_long is None:
+            return self.dialect.as_double(self.sql)
+        return self.dialect.parse_double(self.printed)
+
+    def as_doubles(self) -> Numbers:
+        """Single-precision floats as the doubles that they print as, and any other numbers as they are."""
+        return self
+
+    @property
+    def digits(self) -> Sql:
+        return significant_digits(self.dialect, self.printed)
+
+    @property
+    def may_be_long(self) -> Sql | None:
+        """A cheap test that is true wherever there are more digits than a double is sure to keep."""
+        if self.size and sum(self.size) <= SURE_DIGITS:
+            return None
+        if self.size and not self.size[1]:
+            return sql("{0} NOT BETWEEN -{1} AND {1}", self.sql, 10**SURE_DIGITS)
+        return sql("LENGTH({}) > {}", self.printed, SURE_DIGITS)
+
+    def long_digits(self, *, against_floats: bool = False) -> Sql:
+        """What ``nearest`` leaves open: the digits of a long number, and for any other the empty text."""
+        dialect, digits = self.dialect, self.digits
+        if self.may_be_long is None:
+            return dialect.exact_text(dialect.literal(""))
+        is_long = sql("LENGTH({}) > {}", digits, SURE_DIGITS)
+        if against_floats:
+            of_float = significant_digits(dialect, dialect.print_number(self.nearest, Kind.FLOAT))
+            is_long = when(is_long, sql("{} <> {}", digits, of_float))
+        either = "CASE WHEN {} THEN CASE WHEN {} THEN {} ELSE '' END ELSE '' END"
+        return dialect.exact_text(sql(either, self.may_be_long, is_long, digits))
+
+    # Against constants
 
     def where(self, operator: Operator, bound: Decimal) -> Sql:
-        nearest = self._to_scale(bound, ROUND_FLOOR if operator in (">", "<=") else ROUND_CEILING)
-        return compare(self.sql, operator, self.literal(nearest))
+        held = self._held(bound)
+        if held is None:
+            holds = (operator[0] == "<") == (bound > 0)
+            return sql("{0} = {0}" if holds else "{0} <> {0}", self.sql)
+        return compare(self.sql, _moved(operator, bound, held), self.literal(held))
+
+    def fails(self, operator: Operator, bound: Decimal) -> Sql:
+        """True unless the value is NULL or stands in that relation to the bound."""
+        catches_nan = operator[0] == "<" and self.dialect.nan_is_greatest
+        return any_of(self.where(OPPOSITE[operator], bound), self._misfit if catches_nan else self.unreadable)
 
     def among(self, values: Sequence[object]) -> Sql:
         if (key := self.column.text_key) and (texts := [each for each in values if isinstance(each, str)]):
             others = [each for each in values if not isinstance(each, str)]
             spelt = (sql("{} IN {}", each, self.dialect.literal(texts)) for each in (key, self.stored))
             return any_of(*spelt, self.among(others) if others else None)
-        numbers = [self._read(value) for value in values]
-        possible = [number for number in numbers if number == self._to_scale(number, ROUND_FLOOR)]
-        return super().among(possible) if possible else sql("{0} <> {0}", self.key)
+        return self._among([self._read(value) for value in values])
 
-    def _to_scale(self, number: Decimal, rounding: str) -> Decimal:
-        """With no more digits than the column has, so that the engine has none to drop."""
-        if self.column.digits is None:
+    def _among(self, numbers: Sequence[Decimal]) -> Sql:
+        possible = [number for number in numbers if number == self._held(number)]
+        return super().among(possible) if possible else when(self.is_present, Sql("FALSE"))
+
+    def _read(self, value: object) -> Decimal:
+        try:
+            return read_number(int(value) if isinstance(value, bool) else value)
+        except ValueError:
+            raise self.mismatch(value) from None
+
+    def _held(self, number: Decimal) -> Decimal | None:
+        """A value of the type with no other between it and the number, or None beyond the type's range."""
+        if self.size is None:
             return number
-        return number.quantize(Decimal(1).scaleb(-self.column.digits[1]), rounding, WIDE)
+        whole, scale = self.size
+        held = number.quantize(Decimal(1).scaleb(-scale), ROUND_CEILING if number < 0 else ROUND_FLOOR, WIDE)
+        return held if held.copy_abs() < 10**whole else None
 
-    def fails(self, operator: Operator, bound: Decimal) -> Sql:
-        """True unless the value is NULL or stands in that relation to the bound."""
-        catches_nan = operator[0] == "<" and self.dialect.nan_is_greatest
-        return any_of(self.where(OPPOSITE[operator], bound), self._misfit if catches_nan else self.unreadable)
+    def literal(self, value: object) -> Sql:
+        literal = self.dialect.number_literal(Decimal(str(value)))
+        # An integer has room for 19 digits, and may need more than the engine has beside a long fraction.
+        if self.size and self.size[1] + 19 > (self.dialect.max_digits or math.inf):
+            return self.dialect.as_decimal(literal, sum(self.size), self.size[1])
+        return literal
+
+    # Showing
 
     def cell(self, *, cut: bool) -> Cell:
         if not (self.column.stored and self.unreadable):
@@ -80,27 +153,155 @@ class Numbers(Values):
             return value
         if isinstance(value, str | bytes):
             return cut_text(value)
-        if not math.isfinite(value):
+        if not Decimal(value).is_finite():
             return str(Decimal(value))
         if self.column.kind is Kind.SINGLE:
-            # The fewest digits that name this value, not those of its widening to a double.
-            value = next(
-                short
-                for digits in range(1, 10)
-                if _single(short := float(f"{value:.{digits}g}")) == _single(value)
-            )
+            value = shortest_single(value)
         if isinstance(value, float):
-            return int(value) if value.is_integer() and abs(value) < 2**53 else value
+            return int(value) if value.is_integer() and abs(value) < _GAPLESS else value
         return json_number(Decimal(value))
+
+
+class Floats(Numbers):
+    """Floats of either precision."""
+
+    @property
+    def nearest(self) -> Sql:
+        return self.sql
+
+    @property
+    def may_be_long(self) -> Sql | None:
+        return None
+
+    def as_doubles(self) -> Floats:
+        if self.column.kind is not Kind.SINGLE:
+            return self
+        double = shared(single_as_printed(self.dialect, self.sql))
+        return Floats(self.dialect, replace(self.column, kind=Kind.FLOAT, sql=double))
+
+    def _held(self, number: Decimal) -> Decimal | None:
+        double = max(min(float(number), _LARGEST), -_LARGEST)
+        if self.column.kind is Kind.SINGLE and math.isfinite(single := nearest_single(double)):
+            double = shortest_single(single)
+        return Decimal(repr(double))
+
+    def literal(self, value: object) -> Sql:
+        double = float(str(value))
+        if self.column.kind is Kind.SINGLE and math.isfinite(single := nearest_single(double)):
+            double = single
+        return self.dialect.number_literal(Decimal(double), Kind.FLOAT)
+
+
+class MixedNumbers(Numbers):
+    """A column of SQLite's, which holds integers and floats side by side whatever its type."""
+
+    @property
+    def key(self) -> Sql:
+        return self.dialect.large_float_as_printed(self.sql) if self.is_float else self.sql
+
+    @property
+    def nearest(self) -> Sql:
+        return self.dialect.as_double(self.sql)
+
+    def where(self, operator: Operator, bound: Decimal) -> Sql:
+        held = self._held(bound)
+        return compare(self._subject([held]), _moved(operator, bound, held), self.literal(held))
+
+    def _among(self, numbers: Sequence[Decimal]) -> Sql:
+        possible = [number for number in numbers if number == self._held(number)]
+        return sql("{} IN ({})", self._subject(possible), joined(map(self.literal, possible)))
+
+    def _subject(self, constants: Sequence[Decimal]) -> Sql:
+        return self.key if any(abs(each) >= _GAPLESS for each in constants) else self.sql
+
+    def _held(self, number: Decimal) -> Decimal:
+        if _GAPLESS // 2 <= abs(number) <= _INTEGERS + 192:  # No float's printed form lies this far above.
+            return Decimal(min(max(int(number), -_INTEGERS), _INTEGERS - 1))
+        return Decimal(repr(max(min(float(number), _LARGEST), -_LARGEST)))
+
+    def literal(self, value: object) -> Sql:
+        number = Decimal(str(value))
+        is_integer = number == number.to_integral_value() and -_INTEGERS <= number < _INTEGERS
+        return self.dialect.number_literal(number, Kind.INTEGER if is_integer else Kind.FLOAT)
+
+
+class SpeltNumbers(Numbers):
+    """Digits held as text, on an engine with no type that holds them all. ``sql`` is the nearest double."""
+
+    @property
+    def printed(self) -> Sql:
+        assert isinstance(self.sql, ParsedNumber)
+        return self.sql.text
+
+    @property
+    def nearest(self) -> Sql:
+        return self.dialect.as_double(self.sql)
+
+    @property
+    def may_be_long(self) -> Sql:
+        return sql("({} IS NOT NULL AND LENGTH({}) > {})", self.sql, self.printed, SURE_DIGITS)
+
+    @property
+    def keys(self) -> list[Sql]:
+        return [*super().keys, self.long_digits()]
+
+    def where(self, operator: Operator, bound: Decimal) -> Sql:
+        double, digits = self.literal(bound), self.dialect.literal(digits_of(bound))
+        less = is_less(self.nearest, self.digits, digits)
+        return sql(
+            "CASE WHEN {0} = {1} THEN CASE WHEN {3} = {4} THEN {5} ELSE {6} END ELSE {0} {2} {1} END",
+            self.nearest,
+            double,
+            Sql(operator),
+            self.digits,
+            digits,
+            self.dialect.literal("=" in operator),
+            less if operator[0] == "<" else sql("NOT {}", less),
+        )
+
+    def _among(self, numbers: Sequence[Decimal]) -> Sql:
+        # Among numbers of one size and first digit, the digits of one fit the double of no other.
+        alike: dict[object, list[Decimal]] = defaultdict(list)
+        for number in numbers:
+            digits = digits_of(number)
+            alike[(number.adjusted(), number < 0, digits[0]) if _long(digits) else None].append(number)
+        return any_of(
+            *(
+                all_of(
+                    sql("{} IN ({})", self.nearest, joined(map(self.literal, group))),
+                    sql(
+                        "{} IN {}",
+                        self.long_digits(),
+                        self.dialect.literal(list(dict.fromkeys(_long(digits_of(each)) for each in group))),
+                    ),
+                )
+                for group in alike.values()
+            )
+        )
+
+    def literal(self, value: object) -> Sql:
+        double = max(min(float(str(value)), _LARGEST), -_LARGEST)
+        return self.dialect.number_literal(Decimal(double), Kind.FLOAT)
+
+    def cell(self, *, cut: bool) -> Cell:
+        def render(number: str | None, stored: str | None) -> int | float | str | None:
+            return cut_text(stored) if number is None else json_number(Decimal(number))
+
+        readable = sql("{} IS NOT NULL", self.sql)
+        return Cell((when(readable, self.printed), self.as_text(self.stored, cut=cut)), render)
+
+
+def _long(digits: str) -> str:
+    return digits if len(digits) > SURE_DIGITS else ""
+
+
+def _moved(operator: Operator, bound: Decimal, held: Decimal) -> str:
+    """The operator that asks of the nearby value what this one asks of the bound."""
+    if held == bound:
+        return operator
+    includes_it = (operator[0] == "<") == (held < bound)
+    return f"{operator[0]}=" if includes_it else operator[0]
 
 
 def _plain_integers(values: list[Any]) -> list[Any] | None:
     return values if set(map(type, values)) == {int} else None
-
-
-def _single(number: float) -> float:
-    try:
-        single: float = struct.unpack("f", struct.pack("f", number))[0]
-    except OverflowError:
-        return math.inf
-    return single

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_dq_provider.core.basics.times import format_instant, from_micros, is_iso, read_instant, to_micros
 from airflow_dq_provider.core.basics.zones import (
@@ -21,10 +21,6 @@ from airflow_dq_provider.core.sql.columns import Column, Kind, Reading
 from airflow_dq_provider.core.sql.conditions import OPPOSITE, Operator, all_of, any_of, is_not
 from airflow_dq_provider.core.sql.value import Sql, sql
 from airflow_dq_provider.core.table.values.base import Cell, Values, cut_text
-
-if TYPE_CHECKING:
-    pass
-
 
 _UTC_ENDINGS = {Kind.INSTANT: "+00", Kind.WALL_CLOCK: ""}
 _ODD_FRACTION = re.compile(r"\.(?!\d{6}Z)\d+")

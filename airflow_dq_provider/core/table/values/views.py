@@ -4,12 +4,24 @@ from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.sql.columns import NUMBER_KINDS, TIME_KINDS, Column, Kind
+from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, NUMBER_KINDS, TIME_KINDS, Column, Kind
+from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.value import shared
 from airflow_dq_provider.core.table.values.base import Values
-from airflow_dq_provider.core.table.values.numbers import Numbers
-from airflow_dq_provider.core.table.values.others import Booleans, Texts
+from airflow_dq_provider.core.table.values.digits import ParsedNumber, parsed_number
+from airflow_dq_provider.core.table.values.durations import Durations
+from airflow_dq_provider.core.table.values.numbers import Floats, MixedNumbers, Numbers, SpeltNumbers
+from airflow_dq_provider.core.table.values.others import Booleans, Documents, Nested, Texts, Uuids
 from airflow_dq_provider.core.table.values.times import Times
+
+_VIEWS: dict[TypeFamily, type[Values]] = {
+    TypeFamily.TEXT: Texts,
+    TypeFamily.UUID: Uuids,
+    TypeFamily.BOOLEAN: Booleans,
+    TypeFamily.DURATION: Durations,
+    TypeFamily.JSON: Documents,
+    TypeFamily.NESTED: Nested,
+}
 
 
 def as_values(dialect: Dialect, column: Column, zone: ZoneInfo) -> Values:
@@ -18,7 +30,7 @@ def as_values(dialect: Dialect, column: Column, zone: ZoneInfo) -> Values:
         return as_times(dialect, column, zone)
     if column.kind in NUMBER_KINDS:
         return as_numbers(dialect, column)
-    return {Kind.TEXT: Texts, Kind.BOOLEAN: Booleans}.get(column.kind, Values)(dialect, column)
+    return _VIEWS.get(dialect.family(column), Values)(dialect, column)
 
 
 def as_times(dialect: Dialect, column: Column, zone: ZoneInfo) -> Times:
@@ -36,7 +48,11 @@ def as_numbers(dialect: Dialect, column: Column) -> Numbers:
         column = text_as_number(dialect, column)
     elif column.kind not in NUMBER_KINDS:
         raise _wrong_type(column, "a number")
-    return Numbers(dialect, column)
+    if isinstance(column.sql, ParsedNumber):
+        return SpeltNumbers(dialect, column)
+    if dialect.mixes_numbers:
+        return MixedNumbers(dialect, column)
+    return (Floats if column.kind in FLOAT_KINDS else Numbers)(dialect, column)
 
 
 def as_text(dialect: Dialect, column: Column) -> Texts:
@@ -50,6 +66,8 @@ def as_text(dialect: Dialect, column: Column) -> Texts:
 def text_as_number(dialect: Dialect, column: Column) -> Column:
     text = dialect.exact_text(column.sql)
     number = shared(dialect.read_number(text))
+    if dialect.parsed_number_kind is Kind.FLOAT:
+        number = parsed_number(number, text)
     return Column(column.name, dialect.parsed_number_kind, column.type_name, number, stored=text)
 
 
