@@ -235,11 +235,20 @@ class Dialect(ABC):
     """Whether ``x > limit`` can be trusted to find NaN."""
     parse_double = Template("TRY_CAST({0} AS DOUBLE)")
     """The nearest one."""
+    print_double: Template | None = None
+    """In scientific form with ``{1}`` decimals, where a cast does not always give the fewest digits."""
     parsed_number_kind = Kind.FLOAT
 
     def print_number(self, number: Sql, kind: Kind) -> Sql:
         """All the digits of an exact number, and the fewest that name a double."""
-        return self.as_text(number)
+        if kind is not Kind.FLOAT or self.print_double is None:
+            return self.as_text(number)
+        *short, longest = (self.print_double(number, decimals) for decimals in (14, 15, 16))
+        cases = [sql("WHEN {} = {} THEN {}", self.parse_double(text), number, text) for text in short]
+        # Rounded up, the largest double could not be read back.
+        return sql(
+            "CASE WHEN ABS({0}) > 1e308 THEN {1} {2} ELSE {1} END", number, longest, joined(cases, " ")
+        )
 
     def large_float_as_printed(self, number: Sql) -> Sql:
         """Where the engine ``mixes_numbers``: a float past 2**53 as the integer that it prints as."""

@@ -40,7 +40,7 @@ class Between(FieldCheck):
         elif self._bounds_read_as(read_length):
             verify_order(self.min, self.max, read_length, closed=all(self._closed(default=True)))
         elif not self._bounds_read_as(read_moment):
-            raise ValueError("min and max must both be numbers, both be durations or both be times")
+            raise ValueError("min and max must both be durations, both be numbers or both be times")
         elif isinstance(read_moment(self.min), datetime) == isinstance(read_moment(self.max), datetime):
             # The order of a bare date and an instant depends on the zone, so it waits for the run.
             self._verify_times(ZoneInfo("UTC"))

@@ -8,7 +8,7 @@ from airflow_dq_provider.core.engines.dialect import BACKSLASH_ESCAPES, two_part
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Kind
 from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.fragments import Syntax
-from airflow_dq_provider.core.sql.value import Sql, Template, joined, sql
+from airflow_dq_provider.core.sql.value import Sql, Template
 
 _MICROS = "UNIX_MICROS(TIMESTAMP({0}, 'UTC'))"
 
@@ -46,6 +46,7 @@ class BigQueryDialect(ArithmeticDialect):
     same = Template("COALESCE('=' || CAST({0} AS STRING), '') = COALESCE('=' || CAST({1} AS STRING), '')")
     as_integer = as_small_integer = Template("SAFE_CAST({0} AS INT64)")
     as_double = Template("CAST({0} AS FLOAT64)")
+    print_double = Template("FORMAT('%.{1}e', {0})")
     max_digits = 76
     as_decimal = Template("CAST({0} AS BIGNUMERIC)")
     parse_decimal = Template("SAFE_CAST({0} AS BIGNUMERIC)")
@@ -82,14 +83,6 @@ class BigQueryDialect(ArithmeticDialect):
 
     def digits(self, kind: Kind, type_name: str) -> tuple[int, int] | None:
         return {"NUMERIC": (29, 9), "BIGNUMERIC": (38, 38)}.get(type_name) or super().digits(kind, type_name)
-
-    def print_number(self, number: Sql, kind: Kind) -> Sql:
-        if kind is not Kind.FLOAT:
-            return self.as_text(number)
-        # A cast gives 15 digits or else 17.
-        texts = [sql("FORMAT('%.{}g', {})", length, number) for length in (15, 16)]
-        cases = (sql("WHEN {} = {} THEN {}", self.parse_double(text), number, text) for text in texts)
-        return sql("CASE {} ELSE {} END", joined(cases, " "), self.as_text(number))
 
     def number_literal(self, number: Decimal, kind: Kind = Kind.DECIMAL) -> Sql:
         # Bare digits with a point are a float here.

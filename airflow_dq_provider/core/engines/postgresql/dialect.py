@@ -41,6 +41,7 @@ class PostgreSQLDialect(Dialect):
     same = Template("ARRAY[{0}] = ARRAY[{1}]")
     is_nan = Template("{0} = 'NaN'")
     decimals_hold_nan = nan_is_greatest = True
+    print_double = Template("LTRIM(TO_CHAR({0}, '9.' || REPEAT('9', {1}) || 'EEEE'))")
     max_digits = None
     as_decimal = Template("CAST({0} AS NUMERIC)")
     as_double = parse_double = Template("CAST({0} AS DOUBLE PRECISION)")

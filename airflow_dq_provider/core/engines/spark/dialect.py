@@ -50,6 +50,7 @@ class SparkDialect(ArithmeticDialect):
     as_integer = Template("TRY_CAST({0} AS BIGINT)")
     as_small_integer = Template("TRY_CAST({0} AS INT)")
     parse_wall_clock = Template("TRY_CAST({0} AS TIMESTAMP_NTZ)")
+    print_double = Template("FORMAT_STRING('%.{1}e', {0})")
     divide_whole = Template("({0} DIV {1})")
     as_text = Template("CAST({0} AS STRING)")
     duration_micros = Template(

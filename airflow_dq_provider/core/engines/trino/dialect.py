@@ -54,6 +54,7 @@ class TrinoDialect(ArithmeticDialect):
     same = Template(
         "(FILTER(ARRAY[{0}], v -> v = v) = FILTER(ARRAY[{1}], v -> v = v) AND {0} IS NOT DISTINCT FROM {1})"
     )
+    print_double = Template("FORMAT('%.{1}e', {0})")
     is_nan = Template("IS_NAN({0})")
     exact_text = Template("CAST({0} AS VARCHAR)")
     duration_micros = Template("(TO_MILLISECONDS({0}) * 1000)")

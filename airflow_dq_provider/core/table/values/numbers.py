@@ -215,7 +215,7 @@ class MixedNumbers(Numbers):
         return self.key if any(abs(each) >= _GAPLESS for each in constants) else self.sql
 
     def _held(self, number: Decimal) -> Decimal:
-        if _GAPLESS // 2 <= abs(number) <= _INTEGERS + 192:  # No float's printed form lies this far above.
+        if _GAPLESS // 2 <= abs(number) < Decimal(repr(float(_INTEGERS))):
             return Decimal(min(max(int(number), -_INTEGERS), _INTEGERS - 1))
         return Decimal(repr(max(min(float(number), _LARGEST), -_LARGEST)))
 
