@@ -81,10 +81,8 @@ class TableHealth:
     """Worst first."""
 
     @property
-    def series(self) -> dict[str, tuple[str, str]]:
-        """The DAG and task of each series."""
-        timelines = (task.timeline for task in self.tasks)
-        return {each.latest.series: (each.dag_id, each.task_id) for each in timelines}
+    def series(self) -> list[str]:
+        return [task.timeline.latest.series for task in self.tasks]
 
     @property
     def id(self) -> str:
@@ -186,7 +184,7 @@ class TableFilter:
 def by_table(tasks: Iterable[TaskHealth]) -> list[TableHealth]:
     """Worst first, and then those whose trouble is oldest."""
     groups = defaultdict(list)
-    for task in sorted(tasks, key=lambda task: (WORST_FIRST.index(task.status), task.timeline.task)):
+    for task in sorted(tasks, key=lambda task: WORST_FIRST.index(task.status)):
         groups[task.table_key].append(task)
     return sorted(map(TableHealth, groups.values()), key=_urgency)
 

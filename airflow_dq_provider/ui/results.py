@@ -18,10 +18,10 @@ from fastapi import Depends
 from airflow_dq_provider.core.errors import DataQualityError
 from airflow_dq_provider.core.results.report import Report, RunInfo
 from airflow_dq_provider.core.results.store import ResultsStore
-from airflow_dq_provider.core.results.store.views import Run
+from airflow_dq_provider.core.results.store.views import Incident, Run, Series
 from airflow_dq_provider.results import open_store
 from airflow_dq_provider.ui.dags import DagOutline, read_outlines
-from airflow_dq_provider.ui.health import STRIP_LENGTH, TableHealth, TaskHealth, by_table
+from airflow_dq_provider.ui.health import STRIP_LENGTH, WORST_FIRST, TaskHealth
 from airflow_dq_provider.ui.outcomes import Instance, outcome_of
 from airflow_dq_provider.ui.task_instances import ended_instances, read_pushed
 from airflow_dq_provider.ui.timelines import Timeline, line_up
@@ -66,23 +66,23 @@ class Results:
         except DataQualityError as error:
             log.warning("The results store cannot be read: %s", error)
             self.store_error = str(error)
+            shared_store.cache_clear()  # Its connection may have been given a new host or password.
             return None
 
-    def tables(self, dag_ids: Collection[str]) -> list[TableHealth]:
-        """The health of every table that these DAGs check, worst first."""
+    def tasks(self, dag_ids: Collection[str]) -> list[TaskHealth]:
+        """How every checking task of these DAGs stands, worst first."""
         dags = read_outlines(self._session, dag_ids)
         stored = {each.id: each for each in self.from_store(lambda store: store.overview(dag_ids)) or []}
         incidents = defaultdict(list)
         for incident in self.from_store(lambda store: store.incidents(dag_ids)) or []:
             incidents[incident.series].append(incident)
-        instances = ended_instances(self._session, _checking_tasks(dags), STRIP_LENGTH, only_latest=True)
-        latest = [
-            replace(s.latest, source=s.source, address=s.address, conn_id=s.conn_id) for s in stored.values()
-        ]
-        marked = {
-            (s.dag_id, s.task_id, m.run_id, m.map_index) for s in stored.values() for m in s.recent[:-1]
-        }
-        timelines = self._line_up(dags, latest, instances, known=marked)
+        checking = {dag_id: dag.checking_tasks for dag_id, dag in dags.items() if dag.checking_tasks}
+        timelines = self._line_up(
+            dags,
+            [_latest_run(series) for series in stored.values()],
+            ended_instances(self._session, checking, STRIP_LENGTH, only_latest=True),
+            known={key for series in stored.values() for key in _recent_keys(series)[:-1]},
+        )
         now = datetime.now(UTC)
         tasks = list(_unchecked_tasks(dags, timelines.values(), now))
         for series, timeline in timelines.items():
@@ -90,37 +90,24 @@ class Results:
                 dag = dags.get(timeline.dag_id)
                 missed_run = dag.missed_run(timeline.checked_at, now) if dag else None
                 tasks.append(TaskHealth.of(timeline, stored.get(series), incidents[series], dag, missed_run))
-        return by_table(tasks)
+        return sorted(tasks, key=lambda task: (WORST_FIRST.index(task.status), task.timeline.task))
 
-    def of_dag(self, dag_id: str, limit: int) -> list[Timeline]:
-        """The last `limit` runs of each task that the DAG has, or had in those runs."""
-        dags = read_outlines(self._session, [dag_id])
-        series = [each.id for each in self.from_store(lambda store: store.overview([dag_id])) or []]
-        timelines = self._history(dags, _checking_tasks(dags), series, limit).values()
-        start = min((each.runs[0].time for each in timelines if each.is_current), default=None)
-        return [each for each in timelines if start is None or each.latest.time >= start]
-
-    def of_series(self, tasks: Mapping[str, tuple[str, str]], limit: int) -> dict[str, Timeline]:
-        """The last `limit` runs of each series. `tasks` has its DAG and task, by its id."""
-        task_ids = defaultdict(set)
-        for dag_id, task_id in tasks.values():
-            task_ids[dag_id].add(task_id)
-        dags = read_outlines(self._session, list(task_ids))
-        # The other items of a mapped task come too, or their instances would seem to be missing.
-        stored = self.from_store(lambda store: store.overview(list(task_ids))) or []
-        series = [each.id for each in stored if each.task_id in task_ids[str(each.dag_id)]]
-        timelines = self._history(dags, task_ids, series, limit)
-        return {each: timelines[each] for each in tasks if each in timelines}
-
-    def _history(
-        self,
-        dags: Mapping[str, DagOutline],
-        tasks: Mapping[str, Collection[str]],
-        series: list[str],
-        limit: int,
-    ) -> dict[str, Timeline]:
-        runs = self.from_store(lambda store: store.history(series, limit)) or []
-        timelines = self._line_up(dags, runs, ended_instances(self._session, tasks, limit))
+    def history(self, wanted: Sequence[Run | Incident], limit: int) -> dict[str, Timeline]:
+        """The last `limit` runs of the series that each of these belongs to, by its id."""
+        ids = {each.series for each in wanted}
+        tasks = defaultdict(set)
+        for each in wanted:
+            tasks[str(each.dag_id)].add(str(each.task_id))
+        # A mapped task's other items would seem to be missing from the store, which names their recent runs.
+        others = [
+            each for each in self.from_store(lambda store: store.overview(tasks)) or [] if each.id not in ids
+        ]
+        timelines = self._line_up(
+            read_outlines(self._session, list(tasks)),
+            self.from_store(lambda store: store.history(ids, limit)) or [],
+            ended_instances(self._session, tasks, min(limit, STRIP_LENGTH) if others else limit),
+            known={key for series in others for key in _recent_keys(series)},
+        )
         for timeline in timelines.values():
             del timeline.runs[:-limit]
         return timelines
@@ -130,7 +117,7 @@ class Results:
         dags: Mapping[str, DagOutline],
         stored: Sequence[Run],
         instances: Sequence[Instance],
-        known: Collection[object] = (),
+        known: Collection[object],
     ) -> dict[str, Timeline]:
         """:param known: The keys of more instances that the store has, whose runs are not wanted."""
         by_key = {(run.dag_id, run.task_id, run.run_id, run.map_index): run for run in stored}
@@ -160,8 +147,13 @@ class Results:
 ResultsDep = Annotated[Results, Depends()]
 
 
-def _checking_tasks(dags: Mapping[str, DagOutline]) -> dict[str, Collection[str]]:
-    return {dag_id: dag.checking_tasks for dag_id, dag in dags.items() if dag.checking_tasks}
+def _latest_run(series: Series) -> Run:
+    """One that broke may not know what it was to check, where the series does."""
+    return replace(series.latest, source=series.source, address=series.address, conn_id=series.conn_id)
+
+
+def _recent_keys(series: Series) -> list[tuple[object, ...]]:
+    return [(series.dag_id, series.task_id, mark.run_id, mark.map_index) for mark in series.recent]
 
 
 def _run_info(instance: Instance, conn_id: str | None = None) -> RunInfo:

@@ -4,6 +4,7 @@ import pytest
 
 from airflow_dq_provider.core import evaluate
 from airflow_dq_provider.core.rules import NotNull
+from airflow_dq_provider.ui.health import TaskHealth
 from airflow_dq_provider.ui.pages import page as render
 from airflow_dq_provider.ui.timelines import Timeline
 from tests.core.results.html.summaries import check
@@ -54,8 +55,8 @@ def test_narrowed_to_one_check_a_wide_table_shows_its_key_cells_and_reason(page,
 def test_among_a_hundred_runs_each_failed_dot_is_on_top_and_leads_to_its_own(page):
     statuses = ["failed" if day in (40, 70, 71) else "passed" for day in range(100)]
     runs = [run_on(day, check(status=status, violations=1)) for day, status in enumerate(statuses)]
-    timelines = [Timeline("shop", "orders", runs)]
-    page.set_content(render("dag.html", results={}, dag_id="shop", timelines=timelines).body.decode())
+    tasks = {"shown": [TaskHealth.of(Timeline("shop", "orders", runs))], "last_number": 1}
+    page.set_content(render("dag.html", results={}, dag_id="shop", tasks=tasks, timelines={}).body.decode())
 
     dots = page.locator(".trouble").all()
     assert [dot.evaluate(IS_ON_TOP) for dot in dots] == [True] * 3

@@ -90,13 +90,12 @@ def _readable(number: int, viewer: Viewer, results: Results) -> Incident:
 def _incident_page(
     found: Incident, viewer: Viewer, results: Results, status_code: int = 200, refusal: str | None = None
 ) -> HTMLResponse:
-    task = {found.series: (str(found.dag_id), str(found.task_id))}
     return page(
         "incident.html",
         status_code,
         results=results,
         incident=found,
-        timeline=results.of_series(task, RUNS_IN_THE_PLOT).get(found.series),
+        timeline=results.history([found], RUNS_IN_THE_PLOT).get(found.series),
         may_edit=viewer.may_edit(str(found.dag_id)),
         token=viewer.form_token,
         tomorrow=datetime.now(UTC) + timedelta(days=1),

@@ -1,22 +1,20 @@
 """The tabs of a DAG and of a task instance, each with the small answer that tells it when to reload."""
 
 from collections.abc import Sequence
-from typing import Annotated
 
 from airflow.api_fastapi.common.db.common import SessionDep
-from fastapi import APIRouter, Depends, HTTPException, Query
+from fastapi import APIRouter, Depends, HTTPException
 from fastapi.responses import HTMLResponse, PlainTextResponse
 
 from airflow_dq_provider.core.results.html.render import summary_values
 from airflow_dq_provider.ui.access import ViewerDep
 from airflow_dq_provider.ui.dags import read_outlines
-from airflow_dq_provider.ui.health import WORST_FIRST
 from airflow_dq_provider.ui.outcomes import Instance, outcome_of
 from airflow_dq_provider.ui.pages import Urls, page
 from airflow_dq_provider.ui.results import ResultsDep
+from airflow_dq_provider.ui.routes.paging import PageNumber, RunCount, plotted
 from airflow_dq_provider.ui.task_instances import instances_in_run, last_ending, read_pushed
 
-RunCount = Annotated[int, Query(ge=1, le=200)]
 _TASK = "/runs/{run_id:path}/tasks/{task_id}"
 
 
@@ -28,18 +26,12 @@ router = APIRouter(prefix="/dags/{dag_id}", dependencies=[Depends(_require_read)
 
 
 @router.get("")
-def dag_tab(dag_id: str, session: SessionDep, results: ResultsDep, runs: RunCount = 30) -> HTMLResponse:
-    version = str(last_ending(session, dag_id))
-    timelines = results.of_dag(dag_id, runs)
-    timelines.sort(key=lambda each: (not each.is_current, WORST_FIRST.index(each.latest.status), each.task))
+def dag_tab(
+    dag_id: str, session: SessionDep, results: ResultsDep, runs: RunCount = 30, number: PageNumber = 1
+) -> HTMLResponse:
+    version = dag_version(dag_id, session)
     return page(
-        "dag.html",
-        results=results,
-        dag_id=dag_id,
-        dag=read_outlines(session, [dag_id]).get(dag_id),
-        timelines=timelines,
-        runs=runs,
-        version=version,
+        "dag.html", dag_id=dag_id, version=version, **plotted(results.tasks([dag_id]), results, number, runs)
     )
 
 
@@ -86,6 +78,9 @@ def task_tab(
         "back": back,
     }
     if outcome.report is None:
+        dag = read_outlines(session, [dag_id]).get(dag_id)
+        if dag and task_id in dag.task_ids and task_id not in dag.checking_tasks:
+            return page("notice.html", title="No checks", text="This task runs no data quality checks.")
         return page("no_summary.html", **values)
     incidents = {each.name: each.incident_id for each in stored.results} if stored else {}
     incident_urls = {name: Urls().incident(number) for name, number in incidents.items() if number}
