@@ -34,8 +34,8 @@ class Urls:
     def incidents(self, **query: object) -> str:
         return self._page(["incidents"], query)
 
-    def incident(self, number: int, *action: str) -> str:
-        return self._page(["incidents", str(number), *action], {})
+    def incident(self, number: int) -> str:
+        return self._page(["incidents", str(number)], {})
 
     def dag(self, dag_id: str, **query: object) -> str:
         return self._page(["dags", dag_id], query)

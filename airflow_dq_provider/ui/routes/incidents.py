@@ -18,12 +18,12 @@ MOST_LISTED = 500
 RUNS_IN_THE_PLOT = 60
 
 Number = Annotated[int, Path(ge=1, lt=2**31)]
-Action = Literal["acknowledge", "assign", "mute", "unmute", "accept"]
 
 router = APIRouter()
 
 
 class ActionForm(BaseModel):
+    action: Literal["acknowledge", "assign", "mute", "unmute", "accept"]
     token: str = ""
     reason: str = ""
     to: str = ""
@@ -44,10 +44,9 @@ def incident(number: Number, viewer: ViewerDep, results: ResultsDep) -> HTMLResp
     return _incident_page(_readable(number, viewer, results), viewer, results)
 
 
-@router.post("/incidents/{number}/{action}")
+@router.post("/incidents/{number}")
 def act(
     number: Number,
-    action: Action,
     form: Annotated[ActionForm, Form()],
     viewer: ViewerDep,
     results: ResultsDep,
@@ -56,15 +55,15 @@ def act(
     found = _readable(number, viewer, results)
     viewer.require_edit(str(found.dag_id))
     try:
-        _act(results.store(), found.id, action, viewer.name, form)
+        _act(results.store(), found.id, viewer.name, form)
     except DataQualityError as error:
         status_code = 400 if isinstance(error, ConfigurationError) else 503
         return _incident_page(found, viewer, results, status_code, refusal=str(error))
     return RedirectResponse(Urls().incident(found.id), 303)
 
 
-def _act(store: ResultsStore, number: int, action: Action, by: str, form: ActionForm) -> None:
-    match action:
+def _act(store: ResultsStore, number: int, by: str, form: ActionForm) -> None:
+    match form.action:
         case "acknowledge":
             store.acknowledge(number, by=by, reason=form.reason)
         case "assign":

@@ -33,8 +33,7 @@ function keepPlaceInAirflowsAddress() {
   frame.dataset.visited = "yes";
   if (isFirstPage && goToNamedPlace()) return;
   parent.onhashchange = goToNamedPlace;
-  // The answer to a form that was refused cannot be asked for again.
-  if (!meta("unrepeatable")) addEventListener("pageshow", namePlace);
+  addEventListener("pageshow", namePlace);
   addEventListener("change", namePlace);
 }
 

@@ -126,7 +126,7 @@ def test_with_no_store_the_state_comes_from_xcom(airflow, stock_runs, shop_run, 
 
         expect(view.locator(".banner")).to_contain_text("results_conn_id")
         # The summary of `orders` is in the custom XCom backend.
-        assert "cutover" in get(plain, "/?dag=shop", "admin").text
+        assert 'data-table="orders"' in get(plain, "/?q=cutover", "admin").text
         expect(row(view, "vanishing").locator(".badge")).to_have_text("could not run")
         expect(row(view, "stock").locator(".badge")).to_have_text("failed")
         row(view, "stock").get_by_role("link").click()

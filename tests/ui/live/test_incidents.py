@@ -76,20 +76,16 @@ def test_an_alerts_link_opens_its_incident_through_the_login_and_a_reader_cannot
 
 
 def test_an_action_needs_a_post_of_our_own_form_and_the_right_to_edit(airflow, results, numbers):
-    path = f"/incidents/{numbers['level']}/acknowledge"
-    outsiders_token = token_of(airflow, "outsider")
+    path = f"/incidents/{numbers['level']}"
 
-    assert get(airflow, path, "admin").status_code == 405
-    for user, token, status in [
-        (None, token_of(airflow, "admin"), 401),
-        ("admin", "", 403),
-        ("admin", "é", 403),
-        ("admin", outsiders_token, 403),
-        ("outsider", outsiders_token, 404),
-        ("reader", token_of(airflow, "reader"), 403),
-    ]:
-        assert request(airflow, "POST", path, user, data={"token": token}).status_code == status
+    def post(user, token):
+        form = {"action": "acknowledge", "token": token}
+        return request(airflow, "POST", path, user, data=form).status_code
+
+    get(airflow, f"{path}?action=acknowledge&token={token_of(airflow, 'admin')}", "admin")
+    assert post(None, token_of(airflow, "admin")) == 401
+    assert [post("admin", token) for token in ("", "é", token_of(airflow, "outsider"))] == [403] * 3
+    assert post("outsider", token_of(airflow, "outsider")) == 404
+    assert post("reader", token_of(airflow, "reader")) == 403
     assert results.incident(numbers["level"]).actions == []
-    assert (
-        request(airflow, "POST", path, "admin", data={"token": token_of(airflow, "admin")}).status_code == 303
-    )
+    assert post("admin", token_of(airflow, "admin")) == 303
