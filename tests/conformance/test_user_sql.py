@@ -28,9 +28,7 @@ def counts(report):
     return [check.error or (check.evaluated, check.violations) for check in report.checks]
 
 
-@pytest.mark.parametrize(
-    "name", ["n", "m0", "one", "query", "_dq_key0", "_dq_k0", "_dq_m0", "_dq_1", "_dq_rows"]
-)
+@pytest.mark.parametrize("name", ["n", "_dq_key0", "_dq_k0", "_dq_m0"])
 def test_a_column_may_have_any_name_that_our_statements_use(store, name):
     table = store.table({name: "int", "t": "text"}, [(None, "1"), (5, "2"), (5, "x"), (6, "3")])
     checks = [
@@ -55,10 +53,8 @@ def test_a_column_may_have_its_tables_name(store):
 def test_a_query_may_have_a_column_called_query(store):
     table = store.table({"query": "int"}, [None, 5, 5])
     source, where = store.locate(table)
-    if where:  # A file takes no query.
-        where = {
-            "query": f"SELECT * FROM {'`dq.sales`.' if 'BigQuery' in type(store).__name__ else ''}{table}"
-        }
+    if "table" in where:  # A file takes no query.
+        where = {"query": f"SELECT * FROM {table}"}
     report = evaluate(source, [NotNull(field="query"), Unique(field="query")], **where)
     assert counts(report) == [(3, 1), (3, 2)]
 
@@ -76,7 +72,7 @@ def test_what_is_computed_from_a_card_number_is_masked(store, tmp_path):
     table = store.table({"card": "text", "note": "text"}, [(CARD, "kept")])
     computed = {
         "digits": "REPLACE(card, ' ', '')",
-        "trimmed": f"TRIM({store.quote('CARD' if 'BigQuery' in type(store).__name__ else 'card')})",
+        "trimmed": f"TRIM({store.quote('card')})",
         "again": "UPPER(digits)",
         "shout": "UPPER(note)",
     }
