@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pendulum
@@ -57,7 +57,7 @@ class DagOutline:
             ),
             restriction=TimeRestriction(earliest=None, latest=self.end_date, catchup=True),
         )
-        return datetime.fromtimestamp(run.run_after.timestamp(), UTC) if run else None  # Not pendulum's kind.
+        return run.run_after if run else None
 
 
 # Deserialising a DAG is slow, so each outline is kept for as long as the DAG's hash stands.

@@ -1,6 +1,7 @@
 import email
 import email.policy
 import json
+import os
 import socketserver
 import sqlite3
 import threading
@@ -94,7 +95,7 @@ def airflow(tmp_path_factory, data, mailbox, statsd):
     transport = {"type": "file", "log_file_path": str(data / "lineage.jsonl"), "append": True}
     env = {
         "SHOP_DATA": data,
-        "PYTHONPATH": HERE,
+        "PYTHONPATH": os.pathsep.join(map(str, [HERE, HERE.parents[2]])),
         "AIRFLOW_CONN_SHOP": json.dumps({"conn_type": "sqlite", "host": str(data / "shop.db")}),
         "AIRFLOW_CONN_RESULTS": json.dumps({"conn_type": "sqlite", "host": str(data / "results.db")}),
         "AIRFLOW__DATA_QUALITY__RESULTS_CONN_ID": "results",

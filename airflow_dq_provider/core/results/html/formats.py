@@ -66,10 +66,10 @@ def short_path(name: str) -> str:
 
 def duration(length: timedelta) -> str:
     """Rounded down, in the largest unit of which there are two."""
-    for unit in ("day", "hour"):
-        if (number := length // timedelta(**{f"{unit}s": 1})) >= 2:
-            return count(number, unit)
-    return count(length // timedelta(minutes=1), "minute")
+    minutes = int(length.total_seconds() // 60)
+    if minutes >= 2 * 24 * 60:
+        return count(minutes // (24 * 60), "day")
+    return count(minutes // 60, "hour") if minutes >= 2 * 60 else count(minutes, "minute")
 
 
 def tick(value: float) -> str:
