@@ -6,7 +6,8 @@ A scheduler would need a quarter of an hour for that, so Airflow itself makes on
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
-from airflow_dq_provider.core import SourceError, evaluate
+from airflow_dq_provider.core import evaluate
+from airflow_dq_provider.core.errors import SourceError
 from airflow_dq_provider.core.results.report import RunInfo
 from airflow_dq_provider.core.results.store import ResultsStore
 from scripts.showroom.shop_checks import CHECKS, OPTIONS, PAUSED_DAG
