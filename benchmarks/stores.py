@@ -69,6 +69,9 @@ def _load_postgresql(url: str, table: Table) -> None:
                 copy.write(block)
         if table.kind == "indexed":
             cursor.execute(f"CREATE INDEX ON {table.name} (created_at)")
+        if table.kind == "lineitem_keyed":  # As the TPC-H specification declares it.
+            required = "".join(f"ALTER {name} SET NOT NULL, " for name, _ in _columns(table))
+            cursor.execute(f"ALTER TABLE {table.name} {required} ADD PRIMARY KEY (l_orderkey, l_linenumber)")
         cursor.execute(f"ANALYZE {table.name}")
 
 

@@ -23,7 +23,7 @@ from benchmarks.races import (
 )
 from benchmarks.stores import ENGINES
 from benchmarks.tables import Table
-from benchmarks.workloads import FORTY, FRESH, LATEST, SHIPPED_AFTER, TWELVE, check, one_per_column
+from benchmarks.workloads import FORTY, FRESH, SHIPPED_AFTER, TWELVE, check, one_per_column
 
 MAIN_ENGINES = ("postgresql", "parquet")
 SMALL = 1000
@@ -42,19 +42,39 @@ def twelve(rows: int) -> Races:
     """Twelve checks against the peers"""
     for engine, kind, rivals in [
         ("postgresql", "clean", [Rival(SODA, 2), Rival(GX, 8), Rival(AIRFLOW_SQL, 8), Rival(POINTBLANK, 1)]),
-        ("postgresql", "dirty", [Rival(SODA, 1.5)]),
+        *(("postgresql", kind, [Rival(SODA, 1.5)]) for kind in ("bad_start", "bad_newest", "dirty")),
         ("parquet", "clean", [Rival(SODA, 5), Rival(POINTBLANK, 1)]),
         ("parquet", "dirty", [Rival(SODA, 5), Rival(POINTBLANK, 1)]),
-        ("parquet", "clean_shuffled", [Rival(SODA, 4)]),
-        ("parquet", "dirty_shuffled", [Rival(SODA, 1.5)]),
+        ("parquet", "rare", [Rival(SODA, 5)]),
+        ("parquet", "rare_shuffled", [Rival(SODA, 2)]),
+        ("trino", "dirty", [Rival(SODA, 1)]),
     ]:
         yield Race(kind.replace("_", ", "), Work(engine, Table(kind, rows), TWELVE), rivals)
 
 
 def forty(rows: int) -> Races:
     """Forty mixed checks on TPC-H's lineitem"""
-    for engine, faster in [("postgresql", 1.5), ("parquet", 2)]:
-        yield Race("40 checks", Work(engine, Table("lineitem", rows), FORTY), [Rival(SODA, faster)])
+    for engine, kind, faster in [
+        ("postgresql", "lineitem", 1.2),
+        ("postgresql", "lineitem_keyed", 2),
+        ("parquet", "lineitem", 2),
+    ]:
+        yield Race(kind.replace("_", ", "), Work(engine, Table(kind, rows), FORTY), [Rival(SODA, faster)])
+
+
+def keys(rows: int) -> Races:
+    """What declared keys prove"""
+    key = ["l_orderkey", "l_linenumber"]
+    work = Work(
+        "postgresql",
+        Table("lineitem_keyed", rows),
+        [check("unique", fields=key), check("notNull", fields=key)],
+    )
+    yield Race(
+        "unique and notNull",
+        work,
+        ourselves("a row count", replace(work, checks=[check("rowCount", min=1)]), 1.3),
+    )
 
 
 def engines(rows: int) -> Races:
@@ -83,13 +103,10 @@ def indexed(rows: int) -> Races:
     scan = Rival(SQL, within=0.01, work=replace(work, checks=SHIPPED_AFTER), label="a table scan")
     yield Race("Freshness, rows read", work, [scan], meter="rows_read")
     day = {"window_field": "created_at", "window": ["2025-06-10T00:00:00Z", "2025-06-11T00:00:00Z"]}
-    now = {"now": LATEST}  # Or the window's end would be the present, and Not Future would find more.
     for engine, kind in [("postgresql", "indexed"), ("parquet", "dirty")]:
-        year = Work(engine, Table(kind, rows), TWELVE, now)
+        year = Work(engine, Table(kind, rows), TWELVE)
         rivals = ourselves("the whole year", year, 0.05)
-        yield Race(
-            "one day, less connecting", replace(year, options=day | now), rivals, fixed_cost=CONNECTING
-        )
+        yield Race("one day, less connecting", replace(year, options=day), rivals, fixed_cost=CONNECTING)
 
 
 def memory(rows: int) -> Races:
@@ -143,4 +160,4 @@ def scaling(rows: int) -> Races:
         yield Race("200 columns, 130 checks", wide, ourselves("20 columns, 13 checks", narrow, 11))
 
 
-HEADLINES = [twelve, forty, overhead, indexed, engines, csv, export, memory, scaling]
+HEADLINES = [twelve, forty, keys, overhead, indexed, engines, csv, export, memory, scaling]

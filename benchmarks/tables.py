@@ -47,6 +47,10 @@ ORDERS = {
     "clean_shuffled": Orders(early="false", anonymous="false", order="hash(i)"),
     "dirty_shuffled": Orders(order="hash(i)"),
     "bad_end": Orders(early="i >= n * 0.997", anonymous="false"),
+    "bad_start": Orders(early="i < n * 0.003", anonymous="i < n * 0.003"),
+    "bad_newest": Orders(early="i >= n * 0.997", anonymous="i >= n * 0.997"),
+    "rare": Orders(early="i % 200003 = 7", anonymous="i % 300007 = 150000"),
+    "rare_shuffled": Orders(early="i % 200003 = 7", anonymous="i % 300007 = 150000", order="hash(i)"),
     "bad_half": Orders(early="i % 2 = 0", anonymous="false"),
     "text_times": Orders(time=f"strftime({{}}, {TEXT_TIME})"),
     "naive_times": Orders(time="({})::TIMESTAMP"),
@@ -58,7 +62,7 @@ ORDERS = {
 
 @dataclass(frozen=True)
 class Table:
-    """`kind` is a key of ORDERS or the name of a TPC-H table."""
+    """`kind` is a key of ORDERS or the name of a TPC-H table. With `_keyed` its keys are declared."""
 
     kind: str
     rows: int
@@ -68,6 +72,8 @@ class Table:
         return f"{self.kind}_{self.rows}"
 
     def parquet(self) -> Path:
+        if self.kind.endswith("_keyed"):
+            return Table(self.kind.removesuffix("_keyed"), self.rows).parquet()
         path = DATA / f"{self.name}.parquet"
         if not path.exists():
             select = ORDERS[self.kind].select(self.rows) if self.kind in ORDERS else self._tpch()
