@@ -26,18 +26,8 @@ _SECRET_EXTRA = re.compile("pass|secret|token|private_key|keyfile_dict", re.IGNO
 def connector_for(conn_id: str, hook_params: Mapping[str, Any] | None = None) -> Connector:
     """Log in through the connection's own hook, so that whatever it supports (IAM, SSL, key pairs) works."""
     connection = _get_connection(conn_id)
-    # Redshift also answers to a PostgreSQL connection, but not to PostgreSQL's SQL.
-    conn_type = "redshift" if connection.extra_dejson.get("redshift") else connection.conn_type
-    engine, kind = _engine_for(conn_id, str(conn_type))
-    try:
-        hook_class = resolve_name(kind.path)
-    except ImportError as error:
-        lacking = f"the '{kind.extra}' extra of airflow-dq-provider" if kind.extra else kind.path
-        raise ConfigurationError(f"The connection '{conn_id}' needs {lacking} ({error}).") from None
-    try:
-        hook = hook_class(**{**(hook_params or {}), **kind.params, hook_class.conn_name_attr: conn_id})
-    except TypeError as error:
-        raise ConfigurationError(f"hook_params does not suit {hook_class.__name__}: {error}.") from None
+    engine, kind = _engine_for(connection)
+    hook = hook_for(connection, hook_params)
     return Connector(
         engine.name,
         lambda: kind.connect(hook),
@@ -47,13 +37,29 @@ def connector_for(conn_id: str, hook_params: Mapping[str, Any] | None = None) ->
     )
 
 
-def _engine_for(conn_id: str, conn_type: str) -> tuple[Engine, Hook]:
+def hook_for(connection: Connection, hook_params: Mapping[str, Any] | None = None) -> Any:
+    """The hook that runs SQL, which for Google and Databricks is not the connection type's own."""
+    conn_id, (_, kind) = connection.conn_id, _engine_for(connection)
+    try:
+        hook_class = resolve_name(kind.path)
+    except ImportError as error:
+        lacking = f"the '{kind.extra}' extra of airflow-dq-provider" if kind.extra else kind.path
+        raise ConfigurationError(f"The connection '{conn_id}' needs {lacking} ({error}).") from None
+    try:
+        return hook_class(**{**(hook_params or {}), **kind.params, hook_class.conn_name_attr: conn_id})
+    except TypeError as error:
+        raise ConfigurationError(f"hook_params does not suit {hook_class.__name__}: {error}.") from None
+
+
+def _engine_for(connection: Connection) -> tuple[Engine, Hook]:
+    # Redshift also answers to a PostgreSQL connection, but not to PostgreSQL's SQL.
+    conn_type = "redshift" if connection.extra_dejson.get("redshift") else str(connection.conn_type)
     for engine in engines():
         if conn_type in engine.hooks:
             return engine, engine.hooks[conn_type]
     supported = ", ".join(name for engine in engines() for name in engine.hooks)
     raise ConfigurationError(
-        f"The connection '{conn_id}' is of type '{conn_type}', whose SQL is not supported."
+        f"The connection '{connection.conn_id}' is of type '{conn_type}', whose SQL is not supported."
         f" The supported types are {supported}."
     )
 

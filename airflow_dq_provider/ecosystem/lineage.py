@@ -12,6 +12,7 @@ from airflow.providers.openlineage.sqlparser import SQLParser
 from openlineage.client.event_v2 import InputDataset
 from openlineage.client.facet_v2 import data_quality_assertions_dataset as facet
 
+from airflow_dq_provider.connections import hook_for
 from airflow_dq_provider.core.results.report import CheckResult, Report
 
 OUTCOMES = {"passed": "pass", "empty": "skip", "warned": "fail", "failed": "fail", "error": "error"}
@@ -62,7 +63,7 @@ def _query_name(operator: Any) -> str:
 def _database_datasets(operator: Any) -> list[InputDataset]:
     """Name tables as Airflow's SQL operators do, so that assertions land on the datasets they write."""
     connection: Any = BaseHook.get_connection(operator.conn_id)
-    hook = connection.get_hook(hook_params=getattr(operator, "hook_params", None))
+    hook = hook_for(connection, getattr(operator, "hook_params", None))
     info = hook.get_openlineage_database_info(connection) if isinstance(hook, DbApiHook) else None
     if info:
         namespace = SQLParser.create_namespace(info)

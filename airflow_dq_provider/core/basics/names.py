@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from difflib import get_close_matches
 
+_LONGEST_WHOLE_LIST = 100
+
 
 def find_name(wanted: str, names: Collection[str]) -> str | None:
     """The exact match, else the only match that ignores case."""
@@ -13,11 +15,13 @@ def find_name(wanted: str, names: Collection[str]) -> str | None:
 
 
 def suggest_names(wanted: str, names: Collection[str]) -> str:
-    """The end of an error message: the nearest names, or failing that the first few."""
+    """The end of an error message: the nearest names, or failing that all, unless they are very many."""
     folded = get_close_matches(wanted[:100].casefold(), {name.casefold() for name in names}, n=3)
     if nearest := [name for match in folded for name in names if name.casefold() == match]:
         return f"; did you mean {' or '.join(map(repr, nearest))}?"
-    return f"; there are {listed(names)}" if names else ""
+    if len(names) > _LONGEST_WHOLE_LIST:
+        return f"; there are {listed(names)}"
+    return f"; there are {listed(names, len(names))}" if names else ""
 
 
 def listed(values: Collection[object], most: int = 10) -> str:

@@ -30,6 +30,10 @@ _FILE_SCHEMES = {
 }
 
 
+def close(connection: Any) -> None:
+    connection.close()
+
+
 @dataclass(frozen=True)
 class Connector:
     """A database reached through a function that gives a DB-API connection."""
@@ -38,7 +42,8 @@ class Connector:
     connect: Callable[[], Any]
     secrets: Sequence[str] = field(default=(), repr=False)
     """Removed from every error message."""
-    release: Callable[[Any], object] = lambda connection: connection.close()
+    release: Callable[[Any], object] = close
+    """By default the connection is closed, unless it came with uncommitted work."""
     url: str | None = None
     """Where it is. This tells its tables from others of the same name in the results store."""
 

@@ -2,8 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager, suppress
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, ClassVar
@@ -11,29 +12,28 @@ from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.basics.names import find_name, suggest_names
-from airflow_dq_provider.core.basics.reasons import first_line, scrub
 from airflow_dq_provider.core.basics.times import from_micros
-from airflow_dq_provider.core.engines.dialect import Dialect
-from airflow_dq_provider.core.errors import CheckError, DataQualityError, SourceError, SourceNotFoundError
-from airflow_dq_provider.core.sql.columns import ColumnType, Kind, Relation, stored_column
-from airflow_dq_provider.core.sql.value import Sql
+from airflow_dq_provider.core.engines.driver import BATCH_ROWS, Driver, Row, Rowless, StatementError
+from airflow_dq_provider.core.errors import CheckError, SourceError, SourceNotFoundError
+from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation, stored_column
+from airflow_dq_provider.core.sql.fragments import Fragment
+from airflow_dq_provider.core.sql.value import Mark, Sql, aliased
 
-Row = Sequence[Any]
+__all__ = ["BATCH_ROWS", "NOT_GRANTED", "Row", "Rowless", "Session"]
 
-BATCH_ROWS = 10_000
+NOT_GRANTED = "The role has no permission to read the column '{}'"
+_SAYS_MISSING = re.compile("(?i)does not exist|no such table|not found|cannot be found")
 _NAME_PART = re.compile(r'"((?:[^"]|"")+)"|`([^`]+)`|([^.]+)')
 
 
-class Session(ABC):
+class Session(Driver, ABC):
     """Subclasses say how to start a snapshot, describe columns and interrupt a query."""
 
-    dialect: Dialect
-    """A subclass names it or, where it depends on the server, chooses it in ``start``."""
     max_outputs: ClassVar[int] = 1000
     """How many measures one SELECT may hold."""
     billed_by_scan: ClassVar[bool] = False
     has_indexes: ClassVar[bool] = False
-    has_snapshot: ClassVar[bool] = False
+    has_snapshot = False
     """Whether every statement sees the data as it was when the clock was read."""
     survives_errors: ClassVar[bool] = True
     """Whether the snapshot outlives a statement that failed."""
@@ -42,17 +42,16 @@ class Session(ABC):
     clock_source: ClassVar[str] = ""
     tables_query: ClassVar[str] = "SELECT table_schema, table_name FROM information_schema.tables"
 
-    second_connection: Callable[[], AbstractContextManager[Any]]
-    """Opens one, for an engine whose queries can only be stopped from outside."""
+    holds_callers_work = False
+    """Whether the connection came with a transaction that closing it would undo."""
 
     def __init__(
         self, connection: Any, zone: ZoneInfo, cancellation: Cancellation, secrets: Sequence[str] = ()
     ) -> None:
-        self.connection = connection
+        super().__init__(connection, cancellation, secrets)
         self.zone = zone
-        self.cancellation = cancellation
-        self.secrets = secrets
-        self.running_cursor: Any = None
+        self.parameters: Mapping[str, object] = {}
+        """The values of the ``:names`` in the user's SQL."""
 
     @abstractmethod
     def start(self, cleanup: ExitStack) -> None:
@@ -62,78 +61,11 @@ class Session(ABC):
     def describe(self, source: Sql) -> list[ColumnType]:
         """The columns of what follows FROM."""
 
-    @property
-    def name(self) -> str:
-        return self.dialect.name
-
     def now(self) -> datetime:
         """The database's clock. It is read once the snapshot is open."""
         clock = self.dialect.micros(self.dialect.current_instant, Kind.INSTANT)
-        [(micros,)] = self.fetch(f"SELECT {clock}{self.clock_source}")
+        [(micros,)] = self.fetch(Rowless(f"SELECT {clock}{self.clock_source}"))
         return from_micros(int(micros))
-
-    def interrupt(self) -> None:
-        """Stop the running statement. This is called from another thread."""
-        self.running_cursor.cancel()
-
-    def is_trouble(self, error: Exception) -> bool:
-        """Whether the database or the way to it is at fault, rather than the statement."""
-        return isinstance(error, OSError) or type(error).__name__ in ("OperationalError", "InterfaceError")
-
-    def recover(self) -> None:  # noqa: B027
-        """Make the session usable again after a statement has failed."""
-
-    def reason(self, error: Exception) -> str:
-        """The cause in one line. The lines after it tend to quote the statement, or a row."""
-        return first_line(error)
-
-    def cursor(self) -> Any:
-        return self.connection.cursor()
-
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
-        """Talk to the driver inside: it can be cancelled there, and its errors become ours."""
-        try:
-            with self.cancellation.watching(self.interrupt):
-                yield
-                self.cancellation.raise_if_requested()  # Some drivers end a stopped query as if it were done.
-        except DataQualityError:
-            raise
-        except Exception as error:
-            reason = scrub(self.reason(error), self.secrets)
-            try:
-                if self.is_trouble(error):
-                    raise
-                self.recover()
-            except Exception:
-                raise SourceError(f"{self.name} could not finish the query: {reason}") from None
-            raise CheckError(reason) from None
-
-    @contextmanager
-    def executing(self, sql: str) -> Iterator[Any]:
-        with self.guarded():
-            self.running_cursor = cursor = self.cursor()
-            try:
-                cursor.execute(sql)
-                yield cursor
-            except BaseException:
-                self.quietly(cursor.close)  # If that fails too, its error must not replace the cause.
-                raise
-            cursor.close()
-
-    def execute(self, sql: str) -> None:
-        with self.executing(sql):
-            pass
-
-    def quietly(self, step: Callable[..., object], *arguments: object) -> None:
-        """Take a step of tidying up. A connection that is lost has nothing left to tidy."""
-        with suppress(Exception):
-            step(*arguments)
-
-    def undo(self, sql: str) -> None:
-        """Run a statement that puts the session back, even if the run was cancelled."""
-        with suppress(Exception), closing(self.cursor()) as cursor:
-            cursor.execute(sql)
 
     def plain_settings(self, *, zone_matters: bool) -> list[str]:
         """What a plain client must run first, to read a statement as this session does."""
@@ -143,12 +75,11 @@ class Session(ABC):
     def switch_zone(self, before: str, cleanup: ExitStack) -> None:
         """Give the session the run's zone until the run ends."""
         if before != self.zone.key:
-            self.execute(f"{self.set_zone} {self.dialect.literal(self.zone.key)}")
+            self.execute(Rowless(f"{self.set_zone} {self.dialect.literal(self.zone.key)}"))
             cleanup.callback(self.undo, f"{self.set_zone} {self.dialect.literal(before)}")
 
-    def fetch(self, sql: str) -> Sequence[Row]:
-        with self.executing(sql) as cursor:
-            return list(cursor.fetchall())
+    def admit(self, fragment: Fragment, columns: Collection[Column] | None) -> None:
+        """Is shown the user's SQL before it runs, and may refuse it. A whole query comes with no columns."""
 
     def reads(self, file_system: Any, path: str) -> bool:
         """Whether this file is a part of the source."""
@@ -158,19 +89,12 @@ class Session(ABC):
         """The one row of a scan that takes ``count`` measures."""
         return self.fetch(sql)[0]
 
-    def stream(self, sql: str) -> Iterator[Sequence[Row]]:
-        """The rows in batches, never all in memory at once."""
-        with self.executing(sql) as cursor:
-            while batch := cursor.fetchmany(BATCH_ROWS):
-                self.cancellation.raise_if_requested()
-                yield batch
-
     def primary_key(self, parts: Sequence[str]) -> Sequence[str]:
         return ()
 
     def tables(self, wanted: Sequence[str]) -> Sequence[Row]:
         """The name, in parts, of each table and view that the wanted one could be a misspelling of."""
-        return self.fetch(self.tables_query)
+        return self.fetch(Rowless(self.tables_query))
 
     def tables_near(self, wanted: Sequence[str] = ("table",)) -> list[tuple[str, ...]]:
         """``tables``, or none where there is no such schema. By default, those that need no schema named."""
@@ -191,26 +115,61 @@ class Session(ABC):
         parts = [double.replace('""', '"') or back or bare for double, back, bare in _NAME_PART.findall(name)]
         try:
             return self._table_relation(name, parts or [name])
-        except CheckError as error:
+        except StatementError as error:
             failure = error
         # A table's own name may hold a dot, so the whole of the name is a candidate too.
         tables = self.tables_near(parts or [name])
         known = {".".join(table[-count:]): table[-count:] for table in tables for count in (1, 2)}
         known |= {".".join([*parts[:-2], *table[-2:]]): (*parts[:-2], *table[-2:]) for table in tables}
         match = find_name(".".join(parts), known)
-        if match is None and "denied" in str(failure).lower():  # The catalogue hides what may not be read.
-            raise SourceError(f"The table '{name}' cannot be read: {failure}")
         if match is None:
             hint = suggest_names(name, [each for each in known if len(known[each]) == len(parts)])
-            raise SourceNotFoundError(f"There is no table '{name}'{hint}")
+            raise self.unknown_table(name, failure, hint)
         try:
             return self._table_relation(name, known[match])
         except CheckError:
             raise SourceError(f"The table '{name}' cannot be read: {failure}") from None
 
+    def unknown_table(self, name: str, failure: StatementError, hint: str) -> SourceError:
+        """A catalogue also hides what may not be read, and a sensor must not wait for that."""
+        if self.is_missing(failure):
+            return SourceNotFoundError(f"There is no table '{name}'{hint}")
+        return SourceError(f"The table '{name}' cannot be read: {failure}")
+
+    def is_missing(self, failure: StatementError) -> bool:
+        """Whether the engine says that there is no such table or schema."""
+        return bool(_SAYS_MISSING.search(str(failure)))
+
     def _table_relation(self, name: str, parts: Sequence[str]) -> Relation:
         relation = self.relation(name, self.dialect.quote(*parts), parts[-1])
         return replace(relation, key=self.primary_key(parts))
+
+    def query_relation(self, fragment: Fragment, parameters: Mapping[str, Sql]) -> Relation:
+        self.admit(fragment, None)
+        query = fragment.bracketed(parameters).marked(Mark.SEES_ZONE)
+        source = self.dialect.table_alias(query, self.dialect.quote("query"))
+        relation = self.relation("query", source, "query", self.describe_query(query, source))
+        as_compared = str.lower if self.dialect.fold("") is None else str
+        counts = Counter(as_compared(column.name) for column in relation.columns)
+        repeated = [column.name for column in relation.columns if counts[as_compared(column.name)] > 1]
+        if not repeated:
+            return relation
+        return self.without(relation, repeated, "The query gives more than one column called '{}'")
+
+    def describe_query(self, query: Sql, source: Sql) -> list[ColumnType]:
+        """The columns by the names that the query gives them, even if it gives one name twice."""
+        return self.describe(source)
+
+    def without(self, relation: Relation, names: Collection[str], reason: str) -> Relation:
+        """Put columns out of reach, of ``*`` too. What names one gets the reason, with the name at ``{}``."""
+        columns = [
+            replace(column, error=reason.format(column.name)) if column.name in names else column
+            for column in relation.columns
+        ]
+        kept = [self.dialect.quote(column.name) for column in columns if not column.error]
+        rest = self.dialect.select(kept or aliased([Sql("1")], "c"), relation.sql)
+        key = () if set(relation.key) & set(names) else relation.key
+        return replace(relation, sql=self.dialect.subquery(rest, relation.alias), columns=columns, key=key)
 
     def relation(
         self, name: str, source: Sql, bare_name: str, types: Sequence[ColumnType] | None = None

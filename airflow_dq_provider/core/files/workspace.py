@@ -64,7 +64,7 @@ class Workspace(DuckDBSession):
 
     @contextmanager
     def executing(self, sql: str) -> Iterator[Any]:
-        with self.guarded():
+        with self.guarded(sql):
             try:
                 yield self.connection.execute(sql)
             except (duckdb.FatalException, duckdb.InternalException):

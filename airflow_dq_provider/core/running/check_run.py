@@ -6,10 +6,11 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
+from traceback import format_tb
 from typing import Any, cast
 
 from airflow_dq_provider.core.basics.numbers import read_number
-from airflow_dq_provider.core.basics.reasons import first_line
+from airflow_dq_provider.core.basics.reasons import first_line, known_cause
 from airflow_dq_provider.core.errors import CheckError, DataQualityError
 from airflow_dq_provider.core.results.parts import Groups, Range, RecordAnomaly
 from airflow_dq_provider.core.results.past import CheckPast
@@ -20,7 +21,7 @@ from airflow_dq_provider.core.running.listing import listed_sql
 from airflow_dq_provider.core.running.records import Offenders
 from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.sql.columns import Use
-from airflow_dq_provider.core.table.measures import Measure
+from airflow_dq_provider.core.table.measures import Count, Measure
 
 _log = logging.getLogger(__name__)
 
@@ -35,12 +36,14 @@ class CheckRun:
         self._finding = Finding(fields=check.field_names)
         self._error: str | None = None
         self._fails_when_empty = check.fails_when_empty
+        self._may_know_cells = False
         self._examination = self._examine()
         self.wanted: Sequence[Measure] = ()
         """The measures that the check is waiting for."""
         self.answer(None)
 
     def answer(self, values: Any) -> None:
+        self._may_know_cells |= not all(isinstance(measure, Count) for measure in self.wanted)
         self.wanted = ()
         try:
             for value in values or ():
@@ -50,14 +53,18 @@ class CheckRun:
         except StopIteration as done:
             self._finding = done.value
         except CheckError as error:
-            self._error = self._run.safe_reason(error)
+            self._error = str(error)
         except DataQualityError:
             raise
         except Exception as error:  # A custom rule can raise anything, and must not end the other checks.
-            _log.exception("The rule of the check %s is at fault", self._name)
-            self._error = (
-                f"The rule {type(self._check).__name__} raised {type(error).__name__}: {first_line(error)}"
-            )
+            self._error = f"The rule {type(self._check).__name__} raised {self._described(error)}"
+            frames = "".join(format_tb(error.__traceback__))
+            _log.error("The rule of the check %s is at fault:\n%s%s", self._name, frames, self._error)
+
+    def _described(self, error: Exception) -> str:
+        """Once a rule has been sent more than counts, its exception may quote a cell."""
+        kind = type(error).__name__
+        return known_cause(str(error), kind) if self._may_know_cells else f"{kind}: {first_line(error)}"
 
     def _examine(self) -> Examination:
         table = self._run.table if self._window else self._run.table.unwindowed()

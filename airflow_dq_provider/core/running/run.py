@@ -1,6 +1,5 @@
 """What all the checks of one run share: the table, the clock and the window."""
 
-import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import cache
@@ -14,11 +13,10 @@ from airflow_dq_provider.core.errors import CheckError, ConfigurationError
 from airflow_dq_provider.core.running.planner import Progress
 from airflow_dq_provider.core.sql.columns import Relation
 from airflow_dq_provider.core.sql.fragments import Fragment
-from airflow_dq_provider.core.sql.value import Mark, Sql
+from airflow_dq_provider.core.sql.value import Sql
 from airflow_dq_provider.core.table.clock import Clock
 from airflow_dq_provider.core.table.fields import Fields
 from airflow_dq_provider.core.table.table import Table
-from airflow_dq_provider.core.table.values import MASK
 
 
 class Run:
@@ -51,10 +49,6 @@ class Run:
         except CheckError as error:
             raise ConfigurationError(str(error)) from None
 
-    def safe_reason(self, error: CheckError) -> str:
-        """A database's error may quote the value that it choked on, which must not be a masked one."""
-        return re.sub(r"\d[\d -]{5,}\d", MASK, str(error)) if self.table.fields.masked else str(error)
-
     def _literals(self, values: Mapping[str, object], listed: Mapping[str, object]) -> dict[str, Sql]:
         literal = self.session.dialect.literal
         return {
@@ -74,12 +68,7 @@ class Run:
             tables = suggest_names("", [table[-1] for table in session.tables_near()])
             raise ConfigurationError(f"Give table or query, to say what to check{tables}")
         try:
-            query = (
-                Fragment(options.query, session.dialect.syntax).bracketed(parameters).marked(Mark.SEES_ZONE)
-            )
-            return session.relation(
-                "query", session.dialect.table_alias(query, session.dialect.quote("query")), "query"
-            )
+            return session.query_relation(Fragment(options.query, session.dialect.syntax), parameters)
         except (CheckError, ValueError) as error:
             raise ConfigurationError(f"The query cannot run: {error}") from None
 

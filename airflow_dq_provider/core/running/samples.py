@@ -81,7 +81,7 @@ def _fetch(run: Run, checks: Sequence[Offenders], others: Sequence[Offenders], l
             for check in checks:
                 _fetch(run, [check], (), limit)
         else:
-            checks[0].finding.note = f"The offending rows could not be fetched: {run.safe_reason(error)}"
+            checks[0].finding.note = f"The offending rows could not be fetched: {error}"
         return
     for check in checks:
         failing = [rows[index] for index in reader.failing(check, rows)[:limit]]

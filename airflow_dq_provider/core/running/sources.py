@@ -1,14 +1,14 @@
 """Opening a session on whatever the caller passed as ``source``."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.basics.reasons import first_line, scrub
 from airflow_dq_provider.core.config.options import Options
-from airflow_dq_provider.core.engines.connector import Connector, connector_of
+from airflow_dq_provider.core.engines.connector import Connector, close, connector_of
 from airflow_dq_provider.core.engines.registry import engine_named
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import (
@@ -21,23 +21,40 @@ from airflow_dq_provider.core.errors import (
 
 @contextmanager
 def open_session(source: object, options: Options, cancellation: Cancellation) -> Iterator[Session]:
-    zone = ZoneInfo(options.timezone)
-    with ExitStack() as cleanup:
-        if connector := connector_of(source):
-            if options.file_options:
-                raise ConfigurationError("file_options is for files, and this source is a database")
-            kind = engine_named(connector.dialect).session_class()
-            session = kind(_connect(connector, cleanup), zone, cancellation, connector.secrets)
-            session.second_connection = lambda: _connected(connector, session.connection)
-        else:
-            from airflow_dq_provider.core.files.session import Files
+    try:
+        with ExitStack() as cleanup:
+            session = _session_on(source, options, cancellation, cleanup)
+            session.parameters = options.parameters or {}
+            try:
+                session.start(cleanup)
+            except CheckError as error:
+                raise SourceError(f"Could not start a read-only session on {session.name}: {error}") from None
+            yield session
+    except DataQualityError as error:
+        error.__context__ = None  # ``from None`` only hides the driver's error, which may quote a cell.
+        raise
 
-            session = Files(source, options, zone, cancellation)
-        try:
-            session.start(cleanup)
-        except CheckError as error:
-            raise SourceError(f"Could not start a read-only session on {session.name}: {error}") from None
-        yield session
+
+def _session_on(source: object, options: Options, cancellation: Cancellation, cleanup: ExitStack) -> Session:
+    zone = ZoneInfo(options.timezone)
+    connector = connector_of(source)
+    if connector is None:
+        from airflow_dq_provider.core.files.session import Files
+
+        return Files(source, options, zone, cancellation)
+    if options.file_options:
+        raise ConfigurationError("file_options is for files, and this source is a database")
+    kind = engine_named(connector.dialect).session_class()
+    session = kind(_connect(connector), zone, cancellation, connector.secrets)
+    session.second_connection = lambda: _connected(connector, session.connection)
+
+    @cleanup.callback
+    def release() -> None:
+        if not (session.holds_callers_work and connector.release is close):
+            # Closing a connection that is lost must not hide why it was lost.
+            session.quietly(connector.release, session.connection)
+
+    return session
 
 
 @contextmanager
@@ -51,9 +68,9 @@ def _connected(connector: Connector, first: Any) -> Iterator[Any]:
         connector.release(second)
 
 
-def _connect(connector: Connector, cleanup: ExitStack) -> Any:
+def _connect(connector: Connector) -> Any:
     try:
-        connection = connector.connect()
+        return connector.connect()
     except DataQualityError:
         raise
     except ImportError as error:
@@ -61,10 +78,3 @@ def _connect(connector: Connector, cleanup: ExitStack) -> Any:
     except Exception as error:
         reason = scrub(first_line(error), connector.secrets)
         raise SourceError(f"Could not connect to {connector.dialect}: {reason}") from None
-
-    @cleanup.callback
-    def release() -> None:
-        with suppress(Exception):  # Closing a connection that is lost must not hide why it was lost.
-            connector.release(connection)
-
-    return connection

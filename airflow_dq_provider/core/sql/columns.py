@@ -119,6 +119,8 @@ class Relation:
     """The alias without its quotes, by which the user's SQL can name a whole row."""
     columns: Sequence[Column]
     key: Sequence[str] = ()
+    pseudo_columns: Sequence[Column] = ()
+    """Those that can be named, but that ``*`` leaves out."""
     location: RowLocation | None = None
     prunes: bool = False
     """Whether block statistics let a comparison on a bare column skip most of the data."""

@@ -87,6 +87,8 @@ class Mark(Enum):
     """It holds a custom rule's plain string, whose needs were lost."""
     FENCED = auto()
     """It holds a subquery that the optimiser may not merge."""
+    JOINED = auto()
+    """It holds a join of ours, which must not be worked out pair by pair."""
     SESSION_ONLY = auto()
     """It runs only in our own session, so it cannot be listed for a person to run."""
     SEES_ZONE = auto()
@@ -94,7 +96,7 @@ class Mark(Enum):
 
 
 Need = Stored | Derived | Join | Mark
-STATEMENT_MARKS = frozenset({Mark.FENCED, Mark.SESSION_ONLY, Mark.SEES_ZONE})
+STATEMENT_MARKS = frozenset({Mark.FENCED, Mark.JOINED, Mark.SESSION_ONLY, Mark.SEES_ZONE})
 """What still holds of a whole statement, once all its other needs are met."""
 
 NULL, ROW_COUNT = Sql("NULL"), Sql("COUNT(*)")

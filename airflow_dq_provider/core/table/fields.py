@@ -36,13 +36,14 @@ class Fields:
         """For each computed field, the column by which the user's SQL knows it."""
         self._copies: dict[str, int] = {}
         """For each computed field, how many computed fields it holds when it is written out."""
-        for column in relation.columns:
+        for column in (*relation.columns, *relation.pseudo_columns):
             if not column.error:
                 self._add(column)
 
     @property
     def names(self) -> list[str]:
-        return list(self._columns)
+        unlisted = {column.name for column in self.relation.pseudo_columns}
+        return [name for name in self._columns if name not in unlisted]
 
     def find(self, name: str) -> str | None:
         """The exact match, else the only match that ignores case, else the field with that alias."""
@@ -73,6 +74,7 @@ class Fields:
             expression = fragment.bracketed(self.parameters)
         except ValueError as error:
             raise CheckError(f"The {what} is refused: {error}") from None
+        self.session.admit(fragment, self._columns.values())
         expression = UserSql.of(expression.needing(expression.needs | self._needs_of(fragment)))
         self._refuse_broken(fragment, expression)
         return expression
@@ -84,9 +86,10 @@ class Fields:
     def read_by(self, text: str) -> set[str]:
         """Every field whose value the text may read: all of them, unless its tokens prove otherwise."""
         fragment = self._fragment(text)
-        if self._reads_whole_row(fragment):
-            return set(self._columns)
-        return set(self._matching([*(word.text for word in fragment.words), *fragment.strings]))
+        words = [*(word.text for word in fragment.words), *fragment.strings]
+        # A subquery can reach the masked fields of another table.
+        masked = {name for name in self.masked for word in words if word.casefold() == name.casefold()}
+        return masked.union(self._columns if self._reads_whole_row(fragment) else self._matching(words))
 
     def type_of(self, expression: Sql, scan: Scan | None = None) -> ColumnType:
         scan = scan or Scan(self.session, self.relation)
@@ -210,3 +213,8 @@ class Fields:
         for name, inputs in self._inputs.items():
             if inputs & self.masked:
                 self.masked.add(name)
+
+    def mask_like(self, other: "Fields") -> None:
+        """Hide the fields that are named like a masked one: this may be that table, a view or a copy."""
+        aliases = [column.alias for column in other.relation.columns if column.name in other.masked]
+        self.masked.update(other.masked, self._matching([*other.masked, *filter(None, aliases)]))

@@ -60,6 +60,10 @@ class Scan:
         conditions = parts_of(all_of(self.where, where))
         needs = all_needs([*outputs, *conditions, *group_by, *filter(None, [having])])
         source, conditions = self._source(needs, conditions)
+        if self.every_column in outputs and (carried := self._pseudo_columns(needs)):
+            # Only BigQuery has them, and it refuses their names in a result.
+            shown = sql("{} EXCEPT ({})", self.every_column, joined(each.name for each in carried))
+            outputs = [shown if each == self.every_column else each for each in outputs]
         joins = sorted(need.clause for need in needs if isinstance(need, Join))
         statement = self.dialect.select(
             outputs,
@@ -90,7 +94,8 @@ class Scan:
             # A condition goes as far down as it can, where it uses indexes and spares rows the work above.
             inside = [each for each in conditions if depth_of(each) < depth and not _joins(each)]
             conditions = [each for each in conditions if each not in inside]
-            query = self._layer(source, derived, all_of(*inside), None if needs_all else kept)
+            added = [*self._pseudo_columns(needs), *derived] if depth == 1 else derived
+            query = self._layer(source, added, all_of(*inside), None if needs_all else kept)
             kept += [each.name for each in derived]
             if depth % _MOST_NESTED:
                 source = dialect.subquery(query, alias)
@@ -100,6 +105,13 @@ class Scan:
         if named:
             source = dialect.subquery(sql("WITH {} SELECT * FROM {}", joined(named), source), alias)
         return source, conditions
+
+    def _pseudo_columns(self, needs: set[Need]) -> list[Derived]:
+        """Those that the first subquery, if there is one, must hand on by name."""
+        if not any(isinstance(need, Derived) for need in needs):
+            return []
+        needed = [column for column in self.relation.pseudo_columns if Stored(column.name) in needs]
+        return [Derived(self.dialect.quote(column.name), column.sql) for column in needed]
 
     def _layer(self, source: Sql, derived: Sequence[Derived], where: Sql, kept: Sequence[Sql] | None) -> Sql:
         """A query that adds columns. ``kept`` are those of its own that are needed, or None for all."""
@@ -131,7 +143,7 @@ def look_up(dialect: Dialect, keys: Sequence[Sql], query: Sql, *, nulls_match: b
     pairs = [(key, sql("{}.{}", alias, name)) for key, name in zip(keys, names, strict=True)]
     on = all_of(*(dialect.same(*pair) if nulls_match else sql("{} = {}", *pair) for pair in pairs))
     others = dialect.subquery(dialect.select(outputs, dialect.subquery(query)), alias)
-    return sql("{}.{}", alias, found).needing([Join(sql("LEFT JOIN {} ON {}", others, on))])
+    return sql("{}.{}", alias, found).needing([Join(sql("LEFT JOIN {} ON {}", others, on)), Mark.JOINED])
 
 
 def _joins(condition: Sql) -> bool:

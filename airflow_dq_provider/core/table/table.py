@@ -104,6 +104,7 @@ class Table:
             fields = Fields(self.fields.session, self.relation_named(name), self.fields.parameters)
         except SourceNotFoundError as error:
             raise CheckError(str(error)) from None
+        fields.mask_like(self.fields)
         other = Table(fields, self.clock, self.relation_named).narrowed(filter)
         if other.scope:
             # Inside a statement on this table, a column that the other lacks could be taken from this one.

@@ -1,7 +1,7 @@
 """One read-only transaction on MySQL or MariaDB."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from importlib import import_module
@@ -9,10 +9,13 @@ from typing import Any
 
 from airflow_dq_provider.core.basics.times import MICROSECOND, from_micros
 from airflow_dq_provider.core.basics.zones import is_fixed
+from airflow_dq_provider.core.engines.driver import NO_ROWS, Row, Rowless, StatementError
 from airflow_dq_provider.core.engines.mysql.dialect import MariaDBDialect, MySQLDialect
-from airflow_dq_provider.core.engines.session import Row, Session
-from airflow_dq_provider.core.errors import CancelledError, CheckError, ConfigurationError
+from airflow_dq_provider.core.engines.mysql.zone_use import uses_session_zone
+from airflow_dq_provider.core.engines.session import NOT_GRANTED, Session
+from airflow_dq_provider.core.errors import CancelledError, CheckError, ConfigurationError, SourceError
 from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation
+from airflow_dq_provider.core.sql.fragments import Fragment
 from airflow_dq_provider.core.sql.value import Sql, shared
 
 _TYPE_OF_CODE = {
@@ -26,6 +29,9 @@ _TROUBLE = {
     *(1021, 1030, 1037, 1038, 1041, 1114, 1135, 1226),  # Disk, memory and quotas.
     *(1205, 1213, 1412, 1969, 3024),  # Locks, a table replaced since the snapshot, and time limits.
 }
+_DENIED = {1044, 1142, 1143, 1227, 1370}
+_READ_ONLY, _IN_TRANSACTION = 1792, 1568
+_NO_SUCH_TABLE_OR_SCHEMA = {1146, 1049}
 # These say how to read a filter. Of the others, some would change the meaning of the checks' own SQL.
 _KEPT_MODES = {
     *("ANSI_QUOTES", "HIGH_NOT_PRECEDENCE", "IGNORE_SPACE", "NO_BACKSLASH_ESCAPES", "ONLY_FULL_GROUP_BY"),
@@ -47,15 +53,32 @@ class MySQLSession(Session):
         self._unbuffered_cursor = import_module(f"{driver}.cursors").SSCursor
         self._thread_id = self.connection.thread_id()  # mysqlclient will not tell while a query runs.
         self._is_mariadb = "MariaDB" in self.connection.get_server_info()
-        with self.guarded():
-            self.connection.rollback()
+        self._zone_is_relied_on = False
+        with self.guarded(NO_ROWS):
             if (charset := self.connection.character_set_name()) != "utf8mb4":
                 self.connection.set_character_set("utf8mb4")
                 cleanup.callback(self.quietly, self.connection.set_character_set, charset)
+        self.holds_callers_work = self._is_in_transaction()
         self._configure(cleanup)
-        self.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-        self.execute("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
-        cleanup.callback(self.undo, "ROLLBACK")
+        if self.holds_callers_work:
+            # An open transaction cannot be made read-only, but whatever a filter's function writes is undone.
+            self.execute(Rowless("SAVEPOINT dq_start"))
+            cleanup.callback(self.undo, "RELEASE SAVEPOINT dq_start")
+            cleanup.callback(self.undo, "ROLLBACK TO SAVEPOINT dq_start")
+        else:
+            self.execute(Rowless("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+            self.execute(Rowless("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"))
+            cleanup.callback(self.undo, "ROLLBACK")
+
+    def _is_in_transaction(self) -> bool:
+        """mysqlclient does not tell, but the server refuses this statement inside one."""
+        try:
+            self.execute(Rowless("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+        except StatementError as error:
+            if error.code != _code(_IN_TRANSACTION):
+                raise
+            return True
+        return False
 
     def _configure(self, cleanup: ExitStack) -> None:
         wanted: dict[str, object] = {
@@ -64,7 +87,7 @@ class MySQLSession(Session):
         }
         names = [*wanted, "sql_mode", "time_zone", "lock_wait_timeout"]
         probe = f"CONVERT_TZ('1970-01-01', '+00:00', {self.dialect.literal(self.zone.key)}) IS NOT NULL"
-        [(knows_zone, *values)] = self.fetch(f"SELECT {probe}, {', '.join(f'@@{name}' for name in names)}")
+        [(knows_zone, *values)] = self.fetch(Rowless(f"SELECT {probe}, @@{', @@'.join(names)}"))
         before = dict(zip(names, values, strict=True))
         modes = _KEPT_MODES.intersection(before["sql_mode"].split(","))
         if self._is_mariadb:
@@ -73,7 +96,8 @@ class MySQLSession(Session):
         today = datetime.now(self.zone).utcoffset() or timedelta()
         offset = min(today, timedelta(hours=13 if self._is_mariadb else 14))
         self._offset = datetime.now(timezone(offset)).isoformat()[-6:]
-        self._by_name = bool(knows_zone) and not is_fixed(self.zone)
+        self._offset_is_exact = is_fixed(self.zone) and offset == today
+        self._by_name = bool(knows_zone) and not self._offset_is_exact
         dialect = MariaDBDialect if self._is_mariadb else MySQLDialect
         self.dialect = dialect(frozenset(modes), offset // MICROSECOND, self._by_name)
         wanted |= {
@@ -90,24 +114,41 @@ class MySQLSession(Session):
         cleanup.callback(self.undo, self._assignment(before))
         self.execute(self._assignment(wanted))
 
-    def _assignment(self, settings: dict[str, Any]) -> str:
-        return "SET " + ", ".join(
-            f"@@{name} = {self.dialect.literal(value)}" for name, value in settings.items()
+    def _assignment(self, settings: dict[str, Any]) -> Rowless:
+        assignments = (f"@@{name} = {self.dialect.literal(value)}" for name, value in settings.items())
+        return Rowless(f"SET {', '.join(assignments)}")
+
+    def admit(self, fragment: Fragment, columns: Collection[Column] | None) -> None:
+        if self._offset_is_exact:
+            return
+        if columns is None:
+            instants = self._timestamps_of([word.text for word in fragment.words])
+        else:
+            instants = [column.name for column in columns if column.kind is Kind.INSTANT]
+        aware = [name for name, value in self.parameters.items() if _is_aware(value)]
+        if uses_session_zone(fragment, instants, aware):
+            if not self._by_name:
+                raise self._inexact_zone()
+            self._zone_is_relied_on = True
+
+    def _timestamps_of(self, tables: Sequence[str]) -> list[str]:
+        rows = self.fetch(
+            Rowless(
+                "SELECT column_name FROM information_schema.columns"
+                f" WHERE data_type = 'timestamp' AND table_name IN {self.dialect.literal(tables or [''])}"
+            )
         )
+        return [name for (name,) in rows]
 
-    def plain_settings(self, *, zone_matters: bool) -> list[str]:
-        settings = dict(self._plain)
-        # The server compares a TIMESTAMP by the session's clock, so for that the zone always matters.
-        if zone_matters or self._has_instants:
-            settings["time_zone"] = self.zone.key if self._by_name else self._offset
-        return [self._assignment(settings)] if settings else []
-
-    def relation(
-        self, name: str, source: Sql, bare_name: str, types: Sequence[ColumnType] | None = None
-    ) -> Relation:
-        relation = super().relation(name, source, bare_name, types)
-        self._has_instants |= any(column.kind is Kind.INSTANT for column in relation.columns)
-        return relation
+    def _inexact_zone(self) -> CheckError:
+        if self.dialect.zone_changes:
+            cause = "MySQL cannot use that zone where a TIMESTAMP comes from a view, a query or an expression"
+        else:
+            cause = "the server has no time-zone tables for it"
+        return CheckError(
+            f"The SQL needs the clock changes of {self.zone.key}, and {cause}. Compare a TIMESTAMP only with"
+            " a parameter that has a zone, or use window_field or timezone='UTC'"
+        )
 
     def now(self) -> datetime:
         return from_micros(self.fetch(f"SELECT {self.dialect.epoch_micros(Sql('UTC_TIMESTAMP(6)'))}")[0][0])
@@ -117,8 +158,24 @@ class MySQLSession(Session):
             other.cursor().execute(f"KILL QUERY {self._thread_id}")
 
     def is_trouble(self, error: Exception) -> bool:
-        code = next(iter(error.args), None)
-        return code in _TROUBLE if isinstance(code, int) else super().is_trouble(error)
+        number = _number(error)
+        return super().is_trouble(error) if number is None else number in _TROUBLE
+
+    def quotes_no_cell(self, error: Exception) -> bool:
+        return _number(error) in {*_TROUBLE, *_DENIED, _READ_ONLY} or super().quotes_no_cell(error)
+
+    def code(self, error: Exception) -> str:
+        number = _number(error)
+        return super().code(error) if number is None else _code(number)
+
+    def is_missing(self, failure: StatementError) -> bool:
+        return failure.code in map(_code, _NO_SUCH_TABLE_OR_SCHEMA)
+
+    def compile(self, sql: str) -> None:
+        # EXPLAIN would read the rows that a key picks out.
+        with closing(self.cursor()) as cursor:
+            cursor.execute(f"PREPARE dq_compiled FROM {self.dialect.literal(str(sql))}")
+            cursor.execute("DEALLOCATE PREPARE dq_compiled")
 
     def reason(self, error: Exception) -> str:
         has_code = len(error.args) == 2 and isinstance(error.args[0], int) and error.args[1]
@@ -170,7 +227,7 @@ class MySQLSession(Session):
             return list(cursor.fetchall())
 
     def _table_relation(self, name: str, parts: Sequence[str]) -> Relation:
-        rows = self.fetch(f"SHOW COLUMNS FROM {self.dialect.quote(*parts)}")
+        rows = self.fetch(Rowless(f"SHOW COLUMNS FROM {self.dialect.quote(*parts)}"))
         rows = [row for row in rows if "INVISIBLE" not in str(row[5])]
         columns = [self.dialect.typed(column, type_name) for column, type_name, *_ in rows]
         key = [column for column, _, _, index, *_ in rows if index == "PRI"]
@@ -179,11 +236,30 @@ class MySQLSession(Session):
         is_table = bool(self.fetch(f"{self.tables_query} WHERE {is_named} AND table_type = 'BASE TABLE'"))
         relation = self.relation(name, self.dialect.quote(*parts), parts[-1], columns)
         relation = replace(relation, key=key, counts_rows_apart=is_table)
+        if not self._may_select("*", relation):
+            relation, is_table = self._granted_part(relation), False
         if self._loses_repeated_hour(columns):
             if is_table:
                 return replace(relation, columns=[self._with_instant(each) for each in relation.columns])
             self._leave_named_zone()
         return relation
+
+    def _may_select(self, outputs: str, relation: Relation) -> bool:
+        try:
+            self.fetch(f"SELECT {outputs} FROM {relation.sql} LIMIT 0")
+        except StatementError as error:
+            if error.code not in map(_code, _DENIED):
+                raise
+            return False
+        return True
+
+    def _granted_part(self, relation: Relation) -> Relation:
+        """The server lists the columns on which the role has any privilege, and hides the others."""
+        names = [column.name for column in relation.columns]
+        denied = [name for name in names if not self._may_select(self.dialect.quote(name), relation)]
+        if denied == names:
+            raise SourceError(f"The table '{relation.name}' cannot be read: SELECT is denied on every column")
+        return self.without(relation, denied, NOT_GRANTED)
 
     def _loses_repeated_hour(self, columns: Sequence[ColumnType]) -> bool:
         """Through a view or a subquery, MySQL hands on a TIMESTAMP as a wall-clock time. MariaDB does not."""
@@ -197,12 +273,29 @@ class MySQLSession(Session):
         return replace(column, readings=(replace(reading, sql=shared(reading.sql)),))
 
     def _leave_named_zone(self) -> None:
+        if self._zone_is_relied_on:
+            raise self._inexact_zone()
         self.execute(self._assignment({"time_zone": self._offset}))
         self._by_name = False
 
     def tables(self, wanted: Sequence[str]) -> Sequence[Row]:
         here = " WHERE table_schema = DATABASE()" if len(wanted) == 1 else ""
-        return self.fetch(self.tables_query + here)
+        return self.fetch(Rowless(self.tables_query + here))
+
+
+def _number(error: Exception) -> int | None:
+    first = next(iter(error.args), None)
+    return first if isinstance(first, int) else None
+
+
+def _code(number: int) -> str:
+    return f"error {number}"
+
+
+def _is_aware(value: object) -> bool:
+    if isinstance(value, list | tuple):
+        return any(map(_is_aware, value))
+    return isinstance(value, datetime) and value.tzinfo is not None
 
 
 def _type_name(code: int, size: int) -> str | None:

@@ -1,17 +1,21 @@
 """Running SQL on Snowflake."""
 
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 
 from snowflake.connector.constants import FIELD_ID_TO_NAME
 
-from airflow_dq_provider.core.engines.session import Row, Session
+from airflow_dq_provider.core.basics.reasons import one_line
+from airflow_dq_provider.core.engines.driver import NO_ROWS, Row, Rowless, StatementError
+from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.engines.snowflake.dialect import SnowflakeDialect
-from airflow_dq_provider.core.errors import CheckError
+from airflow_dq_provider.core.errors import CheckError, SourceError, SourceNotFoundError
 from airflow_dq_provider.core.sql.columns import ColumnType, Relation
 from airflow_dq_provider.core.sql.value import Sql
 
 _TROUBLE = ("08", "57")  # The connection; a cancelled statement, a time limit or no warehouse.
+_HIDDEN_OR_MISSING = re.compile("(Object|Table|View) '.*' does not exist or not authorized")
 
 
 class SnowflakeSession(Session):
@@ -20,7 +24,7 @@ class SnowflakeSession(Session):
     billed_by_scan = True
 
     def start(self, cleanup: ExitStack) -> None:
-        [(_, before, *_)] = self.fetch("SHOW PARAMETERS LIKE 'TIMEZONE'")
+        [(_, before, *_)] = self.fetch(Rowless("SHOW PARAMETERS LIKE 'TIMEZONE'"))
         self.switch_zone(before, cleanup)
 
     def interrupt(self) -> None:
@@ -30,12 +34,32 @@ class SnowflakeSession(Session):
     def is_trouble(self, error: Exception) -> bool:
         return str(getattr(error, "sqlstate", "")).startswith(_TROUBLE) or super().is_trouble(error)
 
+    def quotes_no_cell(self, error: Exception) -> bool:
+        return self.is_trouble(error)
+
+    def code(self, error: Exception) -> str:
+        number = getattr(error, "errno", None)
+        return f"error {number:06}" if isinstance(number, int) and number > 0 else super().code(error)
+
     def reason(self, error: Exception) -> str:
-        # The first line says only "SQL compilation error", and the second what it is.
-        return super().reason(Exception(str(error).replace("\n", " ", 1)))
+        # The first line may say no more than "SQL compilation error".
+        return one_line(str(error))
+
+    def compile(self, sql: str) -> None:
+        with self.cursor() as cursor:
+            cursor.describe(sql)
+
+    def unknown_table(self, name: str, failure: StatementError, hint: str) -> SourceError:
+        """Snowflake does not say which it is. A table may be yet to come, where its schema is in sight."""
+        if _HIDDEN_OR_MISSING.search(str(failure)):
+            return SourceNotFoundError(f"The table '{name}' is missing or hidden ({failure}){hint}")
+        return super().unknown_table(name, failure, hint)
+
+    def is_missing(self, failure: StatementError) -> bool:
+        return "not authorized" not in str(failure) and super().is_missing(failure)
 
     def describe(self, source: Sql) -> list[ColumnType]:
-        with self.guarded(), self.cursor() as cursor:
+        with self.guarded(NO_ROWS), self.cursor() as cursor:
             described = cursor.describe(f"SELECT * FROM {source}")
         columns = []
         for each in described:
@@ -58,7 +82,7 @@ class SnowflakeSession(Session):
 
     def primary_key(self, parts: Sequence[str]) -> Sequence[str]:
         try:
-            rows = self.fetch(f"SHOW PRIMARY KEYS IN TABLE {self.dialect.quote(*parts)}")
+            rows = self.fetch(Rowless(f"SHOW PRIMARY KEYS IN TABLE {self.dialect.quote(*parts)}"))
         except CheckError:  # It is a view.
             return ()
         return [name for _, name in sorted((row[5], row[4]) for row in rows)]

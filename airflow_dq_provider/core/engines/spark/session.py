@@ -1,27 +1,32 @@
 """Running SQL on Spark."""
 
 import logging
+import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import islice
 from threading import Lock
 from typing import Any
+from urllib.parse import unquote, urlsplit
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
-from airflow_dq_provider.core.engines.session import BATCH_ROWS, Row, Session
+from airflow_dq_provider.core.basics.reasons import one_line
+from airflow_dq_provider.core.engines.driver import BATCH_ROWS, NO_ROWS, Row, Rowless
+from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.engines.spark.dialect import SparkDialect
-from airflow_dq_provider.core.sql.columns import (
-    ColumnType,
-    Relation,
-)
+from airflow_dq_provider.core.sql.columns import ColumnType, Relation
 from airflow_dq_provider.core.sql.value import Mark, Sql
 
 # Unsupported features, subqueries, bad data, syntax and names, limits, and raise_error.
 _FAULT_OF_THE_STATEMENT = re.compile("SQLSTATE: (0A|21|22|42|54|P0)")
 # Where PySpark has no class for a failure, the first lines name only the Java call or the gRPC object.
 _PREAMBLE = re.compile(r"^An error occurred while calling .*\n: |^<\w+ of RPC that .*\n.*\n\s*details = ")
+_CONDITION = re.compile(r"\[([A-Z][A-Z_]+(?:\.[A-Z_]+)*)\]")
+_ABOUT_THE_SESSION = ("INSUFFICIENT_PERMISSIONS", "RequestError")
+# A cause may take several lines. The statement, the plan or the stack follows it.
+_AFTER_THE_CAUSE = re.compile(r"(?<=SQLSTATE: \w{5})|;\n|\n\s*(\n|==|at |JVM stacktrace|debug_error_string)")
 _TURNS: WeakKeyDictionary[Any, Lock] = WeakKeyDictionary()
 
 
@@ -34,9 +39,21 @@ class SparkSQLSession(Session):
     def is_trouble(self, error: Exception) -> bool:
         return not _FAULT_OF_THE_STATEMENT.search(str(error))
 
+    def quotes_no_cell(self, error: Exception) -> bool:
+        return self.code(error) in _ABOUT_THE_SESSION or super().quotes_no_cell(error)
+
+    def code(self, error: Exception) -> str:
+        # Only at the very start: further on, a word in square brackets could be a cell.
+        condition = _CONDITION.match(self.reason(error))
+        return condition[1] if condition else super().code(error)
+
+    def reason(self, error: Exception) -> str:
+        cause = _AFTER_THE_CAUSE.split(_PREAMBLE.sub("", str(error)).strip(), maxsplit=1)[0]
+        return one_line(cause) or type(error).__name__
+
     def tables(self, wanted: Sequence[str]) -> Sequence[Row]:
         rows = self.fetch(
-            f"SHOW TABLES IN {self.dialect.quote(*wanted[:-1])}" if wanted[:-1] else "SHOW TABLES"
+            Rowless(f"SHOW TABLES IN {self.dialect.quote(*wanted[:-1])}" if wanted[:-1] else "SHOW TABLES")
         )
         return [(*wanted[-2:-1], name) for _, name, temporary in rows if not (temporary and wanted[:-1])]
 
@@ -51,9 +68,10 @@ class SparkSession(SparkSQLSession):
         self._session = self.connection.sparkSession if is_frame else self.connection
         self._tag = f"dq_{uuid4().hex}"
         self._view = self._tag if is_frame else None
+        self._sources: list[Sql] = []
         self._take_turn(cleanup)
         self._silence_failures(cleanup)
-        with self.guarded():
+        with self.guarded(NO_ROWS):
             if is_frame:
                 # Dropping a view of the bare frame would also drop the frame from the cache.
                 self.connection.where("true").createTempView(self._view)
@@ -103,23 +121,32 @@ class SparkSession(SparkSQLSession):
         is_analysis = any(kind.__name__ == "AnalysisException" for kind in type(error).__mro__)
         return not is_analysis and super().is_trouble(error)
 
-    def reason(self, error: Exception) -> str:
-        return super().reason(Exception(_PREAMBLE.sub("", str(error))))
+    def compile(self, sql: str) -> None:
+        _ = self._session.sql(sql).schema
+
+    def reads(self, file_system: Any, path: str) -> bool:
+        with self.guarded():
+            frames = [self._session.sql(f"SELECT * FROM {source}") for source in self._sources]
+            files = [urlsplit(unquote(file)) for frame in frames for file in frame.inputFiles()]
+        if file_system:
+            return path in (f"{file.netloc}{file.path}" for file in files)
+        return os.path.realpath(path) in (os.path.realpath(file.path) for file in files)
 
     def fetch(self, sql: str) -> Sequence[Row]:
-        with self.guarded():
+        with self.guarded(sql):
             return list(self._session.sql(sql).collect())
 
     def stream(self, sql: str) -> Iterator[Sequence[Row]]:
-        with self.guarded():
+        with self.guarded(sql):
             rows = self._session.sql(sql).toLocalIterator()
             while batch := list(islice(rows, BATCH_ROWS)):
                 self.cancellation.raise_if_requested()
                 yield batch
 
     def describe(self, source: Sql) -> list[ColumnType]:
-        with self.guarded():
+        with self.guarded(NO_ROWS):
             fields = self._session.sql(f"SELECT * FROM {source}").schema.fields
+        self._sources.append(source)
         return [self.dialect.typed(each.name, each.dataType.simpleString()) for each in fields]
 
     def default_relation(self) -> Relation | None:

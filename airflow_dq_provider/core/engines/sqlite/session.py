@@ -1,11 +1,14 @@
 """One read-only transaction on SQLite."""
 
+import os
 import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime
+from typing import Any
 
+from airflow_dq_provider.core.engines.driver import NO_ROWS, Rowless
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.engines.sqlite.dialect import SQLiteDialect
 from airflow_dq_provider.core.engines.sqlite_functions import register_functions
@@ -37,7 +40,8 @@ class SQLiteSession(Session):
         register_functions(self.connection)
         self._query_only = cleanup.enter_context(ExitStack())
         self._forbid_writes()
-        if not self.connection.in_transaction:
+        self.holds_callers_work = self.connection.in_transaction
+        if not self.holds_callers_work:
             self.execute("BEGIN")
             cleanup.callback(self.connection.rollback)
 
@@ -56,9 +60,8 @@ class SQLiteSession(Session):
     def is_trouble(self, error: Exception) -> bool:
         return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF not in _FAULTS_OF_THE_STATEMENT
 
-    def reason(self, error: Exception) -> str:
-        # The rest of this message is the cell itself.
-        return super().reason(error).partition(" with text '")[0]
+    def quotes_no_cell(self, error: Exception) -> bool:
+        return self.is_trouble(error)
 
     def cursor(self) -> sqlite3.Cursor:
         cursor: sqlite3.Cursor = self.connection.cursor()
@@ -66,10 +69,10 @@ class SQLiteSession(Session):
         return cursor
 
     def describe(self, source: Sql) -> list[ColumnType]:
-        self.fetch(f"SELECT * FROM {source} LIMIT 0")
+        self.fetch(Rowless(f"SELECT * FROM {source} LIMIT 0"))
         # The driver hides declared types, but a view shows them. A temporary one is not in the source.
         self._query_only.close()
-        with self.guarded(), closing(self.cursor()) as cursor:
+        with self.guarded(NO_ROWS), closing(self.cursor()) as cursor:
             cursor.execute(f"CREATE TEMP VIEW _dq_described AS SELECT * FROM {source}")
             declared = cursor.execute("SELECT name, type FROM pragma_table_info('_dq_described')").fetchall()
             cursor.execute("DROP VIEW temp._dq_described")
@@ -79,6 +82,20 @@ class SQLiteSession(Session):
             ColumnType(name, kind, type_name or kind.value)
             for (name, type_name), kind in zip(declared, kinds, strict=True)
         ]
+
+    def describe_query(self, query: Sql, source: Sql) -> list[ColumnType]:
+        """SQLite calls the second ``v`` of a subquery ``v:1``."""
+        columns = self.describe(source)
+        names = {column.name.lower() for column in columns}
+        stems = [re.sub(r":\d+$", "", column.name) for column in columns]
+        return [
+            column._replace(name=stem) if stem.lower() in names else column
+            for column, stem in zip(columns, stems, strict=True)
+        ]
+
+    def reads(self, file_system: Any, path: str) -> bool:
+        files = [file for _, _, file in self.fetch("PRAGMA database_list") if file]
+        return file_system is None and os.path.realpath(path) in map(os.path.realpath, files)
 
     def _kind(self, name: str, type_name: str, source: str) -> Kind:
         for declaration, kind in _KINDS_BY_DECLARATION.items():

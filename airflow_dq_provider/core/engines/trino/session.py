@@ -6,13 +6,15 @@ from datetime import datetime
 from typing import Any
 
 from airflow_dq_provider.core.basics.times import from_micros
-from airflow_dq_provider.core.engines.session import Row, Session
+from airflow_dq_provider.core.engines.session import Row, Rowless, Session
 from airflow_dq_provider.core.engines.trino.dialect import TrinoDialect
+from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.sql.columns import ColumnType, Kind
 from airflow_dq_provider.core.sql.value import Sql
 
 _STOPPED = ("USER_CANCELED", "ADMINISTRATIVELY_KILLED", "TRANSACTION_ALREADY_ABORTED")
 _TOO_LARGE = ("COMPILER_ERROR", "QUERY_EXCEEDED_COMPILER_LIMIT")
+_ABOUT_THE_SESSION = (*_STOPPED, *_TOO_LARGE, "PERMISSION_DENIED", "TrinoConnectionError", "HttpError")
 
 
 class TrinoSession(Session):
@@ -21,6 +23,12 @@ class TrinoSession(Session):
     _clock: int | None = None
 
     def start(self, cleanup: ExitStack) -> None:
+        if self.connection.transaction:
+            self.holds_callers_work = True
+            raise ConfigurationError(
+                "Commit first: if a check failed, Trino would abort the connection's open transaction"
+            )
+        cleanup.callback(self.quietly, self.recover)
         # SET TIME ZONE would take a query to make the client set this same property.
         session = self.connection._client_session
         cleanup.callback(setattr, session, "properties", session.properties)
@@ -30,6 +38,16 @@ class TrinoSession(Session):
         name = getattr(error, "error_name", None)
         is_users = getattr(error, "error_type", None) == "USER_ERROR"
         return name in _STOPPED or not (is_users or name in _TOO_LARGE)
+
+    def quotes_no_cell(self, error: Exception) -> bool:
+        is_limit = getattr(error, "error_type", None) == "INSUFFICIENT_RESOURCES"
+        return is_limit or self.code(error) in _ABOUT_THE_SESSION or super().quotes_no_cell(error)
+
+    def code(self, error: Exception) -> str:
+        return getattr(error, "error_name", None) or super().code(error)
+
+    def compile(self, sql: str) -> None:
+        super().compile(f"(TYPE VALIDATE) {sql}")
 
     def recover(self) -> None:
         if self.connection.transaction:
@@ -45,7 +63,7 @@ class TrinoSession(Session):
         # Any statement takes tens of milliseconds, so this one reads the clock too.
         clock = f"(VALUES {self.dialect.micros(self.dialect.current_instant, Kind.INSTANT)})"
         with self.executing(
-            f"SELECT * FROM {clock} LEFT JOIN (SELECT * FROM {source} LIMIT 0) ON TRUE"
+            Rowless(f"SELECT * FROM {clock} LEFT JOIN (SELECT * FROM {source} LIMIT 0) ON TRUE")
         ) as cursor:
             [(self._clock, *_)] = cursor.fetchall()
             return [self.dialect.typed(column.name, column.type_code) for column in cursor.description[1:]]

@@ -31,9 +31,7 @@ def export_anomalies(run: Run, checks: Sequence[Offenders], path: Any) -> str:
         with _staged(destination) as staged, closing(stream_batches(run, checks)) as batches:
             write(staged, layout_of(run, checks), batches)
     except CheckError as error:
-        raise ExportError(
-            f"The anomalies for {address} could not be fetched: {run.safe_reason(error)}"
-        ) from None
+        raise ExportError(f"The anomalies for {address} could not be fetched: {error}") from None
     except DataQualityError:
         raise
     except Exception as error:  # Each file system has errors of its own.
