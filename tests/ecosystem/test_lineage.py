@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from airflow_dq_provider.core import Report
+from airflow_dq_provider.core.engines import trino
 from airflow_dq_provider.ecosystem import lineage_for
 from tests.core.results.html.summaries import check, summary
 
@@ -83,3 +84,12 @@ def test_a_querys_assertions_stay_off_the_tables_that_it_reads(connect):
     ]
     assert result.inputFacets
     assert not table.inputFacets
+
+
+def test_the_names_come_from_the_hook_that_the_run_used(connect, monkeypatch):
+    # The type's own hook runs no SQL, as with google_cloud_platform and databricks.
+    pytest.importorskip("airflow.providers.trino.hooks.trino")
+    monkeypatch.setitem(trino.ENGINE.hooks, "http", trino.ENGINE.hooks["trino"])
+    connect(conn_type="http", host="127.0.0.1", port=8080, schema="sales", extra={"catalog": "lake"})
+
+    assert names(inputs_of(table="orders")) == [("trino://127.0.0.1:8080", "lake.sales.orders")]

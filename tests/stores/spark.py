@@ -52,16 +52,19 @@ class Databricks(Spark):
 
 
 class _Connection:
-    """It is its own cursor."""
+    """It is its own cursor. Like Databricks' connector, it loses NaN unless pandas is switched off."""
 
-    def __init__(self, session):
+    def __init__(self, session, disable_pandas=False):
         self._session = session
+        self.disable_pandas = disable_pandas
 
     def cursor(self):
-        return _Connection(self._session)
+        return _Connection(self._session, self.disable_pandas)
 
     def execute(self, sql):
         self._rows = self._session.sql(sql).collect()
+        if not self.disable_pandas:
+            self._rows = [[value if value == value else None for value in row] for row in self._rows]
 
     def fetchall(self):
         return self.fetchmany(len(self._rows))

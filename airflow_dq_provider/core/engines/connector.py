@@ -113,14 +113,19 @@ def _from_url(url: str) -> Connector:
 
 
 def _from_sqlalchemy_engine(engine: Any) -> Connector:
+    from sqlalchemy.pool import StaticPool
+
+    name, secrets = engine_named(engine.dialect.name).name, _secrets_of(engine.url)
+    if isinstance(pool := engine.pool, StaticPool):
+        # All its users share one connection, and giving that back would roll back what they have written.
+        return Connector(name, lambda: pool.connection.get_connection(), secrets, release=lambda _: None)
     borrowed = []
 
     def connect() -> Any:
         borrowed.append(engine.raw_connection())
         return borrowed[-1].dbapi_connection
 
-    name = engine_named(engine.dialect.name).name
-    return Connector(name, connect, _secrets_of(engine.url), release=lambda _: borrowed.pop().close())
+    return Connector(name, connect, secrets, release=lambda _: borrowed.pop().close())
 
 
 def _secrets_of(url: Any) -> list[str]:

@@ -1,10 +1,11 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 import sqlalchemy
 
 from airflow_dq_provider.core import Connector, evaluate
-from airflow_dq_provider.core.errors import ExportError, SourceError
+from airflow_dq_provider.core.errors import ConfigurationError, ExportError, SourceError
 from airflow_dq_provider.core.running.export.formats import WRITERS
 from tests.core.engines.support import ROWS, assert_cancels, bad_ids, endless, eventually
 from tests.servers.mariadb import connect, load_zones
@@ -78,6 +79,57 @@ def test_a_timestamp_is_exact_in_the_repeated_hour_of_a_named_zone(store, in_par
 def test_with_zone_tables_a_filter_sees_summer_and_winter(store, in_paris):
     [midnights] = store.evaluate(in_paris, [ROWS], timezone="Europe/Paris", filter="HOUR(ts) = 0").checks
     assert midnights.observed == 2
+
+
+SUMMER = {"start": datetime(2025, 7, 1, 22, tzinfo=UTC), "plain": datetime(2025, 7, 2)}
+NO_TABLES_FOR = "Europe/Rome"
+
+
+@pytest.mark.parametrize(
+    "filter",
+    [
+        "HOUR(ts) = 0",
+        "ts >= '2025-07-02'",
+        "ts >= :plain",
+        "DATE(ts) = :start",
+        "ts > :start + INTERVAL 1 MONTH",
+        "ts >= :start AND TIMESTAMPDIFF(DAY, ts, '2025-08-01') > 1",
+        "DATE(FROM_UNIXTIME(id)) = '1970-01-01'",
+        "UNIX_TIMESTAMP('2025-07-02') > id",
+        "TIMESTAMP '2025-07-02 00:00:00' = :start",
+    ],
+)
+def test_without_zone_tables_sql_that_needs_them_is_an_error(store, in_paris, filter):
+    options = {"timezone": NO_TABLES_FOR, "parameters": SUMMER}
+    [result] = store.evaluate(in_paris, [{**ROWS, "filter": filter}], **options).checks
+    assert "no time-zone tables" in result.error
+    with pytest.raises(ConfigurationError, match="no time-zone tables"):
+        evaluate(store.source, [ROWS], query=f"SELECT id FROM {in_paris} WHERE {filter}", **options)
+
+
+@pytest.mark.parametrize(
+    ("filter", "rows"),
+    [
+        ("ts >= :start", 3),
+        ("NOT (:start < `ts`) AND ts IS NOT NULL", 2),
+        ("ts BETWEEN :start AND NOW() - INTERVAL 1 DAY", 3),
+        ("ts IN (:start, :start)", 1),
+        ("UNIX_TIMESTAMP(ts) = 1735772400", 1),
+        ("COALESCE(ts, :start) < CURRENT_TIMESTAMP AND 'ts' <> ''", 4),
+    ],
+)
+def test_without_zone_tables_instants_are_compared_exactly(store, in_paris, filter, rows):
+    query = f"SELECT id, t.ts FROM {in_paris} AS t WHERE {filter} ORDER BY ts"
+    for where in ({"table": in_paris, "filter": filter}, {"query": query}):
+        report = evaluate(store.source, [ROWS], timezone=NO_TABLES_FOR, parameters=SUMMER, **where)
+        assert report.checks[0].observed == rows
+
+
+def test_a_view_in_a_named_zone_is_exact_or_an_error(store, in_paris):
+    store.execute(f"CREATE OR REPLACE VIEW midnights AS SELECT * FROM {in_paris}")
+    check = {**ROWS, "filter": "HOUR(ts) = 0"}
+    [result] = store.evaluate("midnights", [check], timezone="Europe/Paris").checks
+    assert result.observed == 2 or "comes from a view" in result.error
 
 
 @pytest.mark.parametrize("zone", ["Pacific/Kiritimati", "America/Lima"])

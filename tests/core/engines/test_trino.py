@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from airflow_dq_provider.core import Connector, evaluate
-from airflow_dq_provider.core.errors import SourceError
+from airflow_dq_provider.core.errors import ConfigurationError, SourceError
 from tests.core.engines.support import ROWS, assert_cancels, bad_ids
 from tests.servers import free_port
 from tests.servers.trino import connect
@@ -72,6 +72,15 @@ def test_a_borrowed_connection_keeps_its_zone(store):
         check = {"rule": "sum", "field": "v", "value": 1.5}
         assert evaluate(borrowed, [check], query="SELECT 1.5 AS v", timezone="Asia/Tokyo").passed
         assert connection.cursor().execute("SELECT current_timezone()").fetchall() == [["America/Lima"]]
+
+
+def test_an_open_transaction_is_refused_and_kept(store):
+    with closing(connect(store.source)) as connection:
+        transaction = connection.start_transaction()
+        with pytest.raises(ConfigurationError, match="Commit first"):
+            evaluate(Connector("trino", lambda: connection), [ROWS], query="SELECT 1 AS v")
+        assert connection.transaction is transaction
+        connection.commit()
 
 
 def test_a_server_that_is_down_is_trouble(store):

@@ -1,7 +1,11 @@
+import json
+from types import SimpleNamespace
+
 import pytest
 
 from airflow_dq_provider.core import Connector, evaluate, explain
-from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.engines import bigquery
+from airflow_dq_provider.core.errors import ConfigurationError, SourceError, SourceNotFoundError
 from tests.core.engines.support import ROWS, assert_cancels, bad_ids, endless
 
 
@@ -83,3 +87,125 @@ def test_cancelling_stops_the_bigquery_job(store):
     assert_cancels(
         store.source, store.service.is_busy, query=query, filter="MOD(endless, 7) = 3", now="2025-01-01"
     )
+
+
+@pytest.mark.only("bigquery")
+@pytest.mark.parametrize("as_kept", [dict, json.dumps])
+def test_the_hooks_job_settings_apply_to_each_job(store, as_kept):
+    query = {
+        "maximumBytesBilled": "1000",
+        "connectionProperties": [{"key": "query_label", "value": "a:b"}],
+        "destinationTable": {"projectId": "project-1", "datasetId": "sales", "tableId": "loaded"},
+    }
+    hook = SimpleNamespace(  # The attributes of BigQueryHook, whose provider is too large to install.
+        project_id="project-1",
+        location=None,
+        priority="BATCH",
+        labels=as_kept({"team": "data"}),
+        api_resource_configs=as_kept({"query": query, "jobTimeoutMs": "60000"}),
+        get_client=lambda **_: store.service.client(),
+    )
+    table, earlier = store.table({"v": "int"}, [None]), len(store.service.configurations)
+    source = Connector("bigquery", lambda: bigquery.ENGINE.hooks["gcpbigquery"].connect(hook))
+    evaluate(source, [{"rule": "notNull", "field": "v"}], table=f"sales.{table}")
+    jobs = store.service.configurations[earlier:]
+    assert len(jobs) >= 2
+    for job in jobs:
+        assert (job["labels"], job["jobTimeoutMs"]) == ({"team": "data"}, "60000")
+        assert (job["query"]["maximumBytesBilled"], job["query"]["priority"]) == ("1000", "BATCH")
+        assert [each["key"] for each in job["query"]["connectionProperties"]] == ["query_label", "time_zone"]
+        assert "destinationTable" not in job["query"]
+
+
+@pytest.mark.only("bigquery")
+def test_a_client_that_would_write_each_result_to_a_table_is_refused(store):
+    client = store.service.client()
+    client.default_query_job_config.destination = "project-1.sales.loaded"
+    with pytest.raises(ConfigurationError, match="would overwrite"):
+        evaluate(Connector("bigquery", lambda: client), [ROWS], query="SELECT 1 AS v")
+
+
+@pytest.mark.only("bigquery")
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"window_field": "_PARTITIONTIME", "window": "1d", "now": "2025-06-10T12:00Z"},
+        {"filter": "_PARTITIONTIME >= '2025-06-10' AND cents <> 0"},
+        {"filter": "_partitiontime >= '2025-06-10' OR cents > 1000"},
+    ],
+)
+def test_the_partition_time_is_a_field_that_a_wildcard_leaves_out(store, options):
+    table = store.table(
+        {"_PARTITIONTIME": "instant", "v": "int"}, [("2025-06-09T00:00Z", -1), ("2025-06-10T00:00Z", -2)]
+    )
+    checks = [{"rule": "positive", "field": "cents"}, {"rule": "fieldCount", "value": 2}]
+    report = store.evaluate(
+        table, checks, computed_fields={"cents": "v * 100"}, source_columns="*", **options
+    )
+    positive, width = report.checks
+    assert [record["row"] for record in positive.record_anomalies] == [{"id": 2, "v": -2, "cents": -200}]
+    assert width.status == "passed"
+    assert [row["id"] for row in store.service.client().query(positive.sql.split(";\n")[-1]).result()] == [2]
+
+
+def refusing(store, error):
+    """The store's source, on which each statement about the table ``orders`` meets the service's error."""
+
+    def connect():
+        connection = store.source.connect()
+        new_cursor = connection.cursor
+
+        def cursor():
+            made = new_cursor()
+            execute = made.execute
+
+            def refuse(sql):
+                if "orders" in sql.lower():
+                    raise error
+                return execute(sql)
+
+            made.execute = refuse
+            return made
+
+        connection.cursor = cursor
+        return connection
+
+    return Connector(store.source.dialect, connect)
+
+
+@pytest.mark.only("databricks")
+@pytest.mark.parametrize("state", ["", " SQLSTATE: 42501"])
+def test_databricks_says_which_privilege_is_lacking(store, state):
+    cause = (
+        "[INSUFFICIENT_PERMISSIONS] Insufficient privileges:\nUser does not have USE CATALOG on Catalog 'a'."
+    )
+    with pytest.raises(SourceError, match="privileges: User does not have USE CATALOG") as failure:
+        evaluate(refusing(store, Exception(cause + state)), [ROWS], table="orders")
+    assert not isinstance(failure.value, SourceNotFoundError)
+
+
+@pytest.mark.only("databricks")
+def test_databricks_shows_nan_as_nan(store):
+    table = store.table({"v": "float"}, [float("nan")])
+    [result] = store.evaluate(table, [{"rule": "positive", "field": "v"}]).checks
+    assert result.record_anomalies[0]["row"]["v"] == "NaN"
+
+
+@pytest.mark.only("snowflake")
+@pytest.mark.parametrize(
+    ("message", "errno", "sqlstate", "may_yet_come"),
+    [
+        ("Cannot perform SELECT. This session does not have a current database.", 90105, "22000", False),
+        ("SQL compilation error:\nDatabase 'SHOP' does not exist or not authorized.", 2003, "02000", False),
+        ("SQL access control error:\nInsufficient privileges to operate on\n'ORDERS'", 3001, "42501", False),
+        ("SQL compilation error:\nObject 'ORDERS' does not exist or not authorized.", 2003, "42S02", True),
+    ],
+)
+def test_snowflake_gives_its_own_cause(store, message, errno, sqlstate, may_yet_come):
+    from snowflake.connector import ProgrammingError
+
+    error = ProgrammingError(message, errno, sqlstate, send_telemetry=False)
+    with pytest.raises(SourceError) as failure:
+        evaluate(refusing(store, error), [ROWS], table="orders")
+    assert message.replace("\n", " ") in str(failure.value)
+    assert isinstance(failure.value, SourceNotFoundError) == may_yet_come

@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 
+import duckdb
 import pyarrow.parquet as pq
 import pytest
 
@@ -88,6 +89,56 @@ def test_an_export_never_replaces_its_source(tmp_path, monkeypatch):
     with pytest.raises(ConfigurationError, match="would overwrite"):
         evaluate("*.csv", [Positive(field="v")], anomalies_path=tmp_path / "orders.csv")
     assert (tmp_path / "orders.csv").read_text() == "v\n-1\n"
+
+
+@pytest.fixture
+def landed(tmp_path, monkeypatch):
+    """A DuckDB connection, in a folder with ``in/orders.csv`` and a link to that."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/orders.csv").write_text("v\n-1\n")
+    (tmp_path / "link.csv").symlink_to("in/orders.csv")
+    with duckdb.connect() as connection:
+        yield connection.execute("CREATE TABLE t AS SELECT -1 AS v")
+
+
+@pytest.mark.parametrize(
+    ("setup", "options"),
+    [
+        ("CREATE VIEW w AS FROM 'in/orders.csv'", {"table": "w"}),
+        ("CREATE VIEW a AS FROM read_csv(['in/*.csv']); CREATE VIEW w AS FROM A", {"query": "FROM w"}),
+        ("CREATE VIEW w AS FROM read_csv('in/' || 'orders' || '.csv')", {"table": "w"}),
+        ("CREATE MACRO m() AS TABLE FROM 'in/**/*.csv'", {"query": "FROM m()"}),
+        ("SET VARIABLE f = 'in/orders.csv'", {"query": "FROM read_csv(getvariable('f'))"}),
+        ("SET file_search_path = 'in'", {"table": "orders.csv"}),
+        ("", {"query": "FROM 'link.csv'"}),
+        ("", {"query": "FROM 'l*.csv'"}),
+        ("", {"query": "FROM read_csv(:file)", "parameters": {"file": "in/orders.csv"}}),
+        ("", {"table": "t", "filter": "v IN (FROM './in/../in/orders.csv')"}),
+        ("", {"table": "t", "computed_fields": {"w": "(FROM 'in/orders.csv')"}}),
+    ],
+)
+def test_an_export_never_replaces_a_file_that_duckdb_reads(landed, tmp_path, setup, options):
+    landed.execute(setup or "SELECT 1")
+    with pytest.raises(ConfigurationError, match="which the checks read"):
+        evaluate(landed, [Positive(field="v")], anomalies_path=tmp_path / "in/orders.csv", **options)
+    assert (tmp_path / "in/orders.csv").read_text() == "v\n-1\n"
+    assert evaluate(landed, [Positive(field="v")], anomalies_path="in/bad.jsonl", **options).anomalies_path
+
+
+def test_an_export_never_lands_where_a_view_would_find_it(landed):
+    landed.execute("CREATE VIEW w AS FROM 'in/*.csv'")
+    with pytest.raises(ConfigurationError, match="which the checks read"):
+        evaluate(landed, [Positive(field="v")], table="w", anomalies_path="in/bad.csv")
+    assert evaluate(landed, [Positive(field="v")], table="w", anomalies_path="in/out/bad.csv").anomalies_path
+    assert evaluate(landed, [Positive(field="v")], table="t", anomalies_path="in/bad.csv").anomalies_path
+
+
+def test_an_export_never_replaces_a_file_that_a_files_filter_reads(landed, tmp_path):
+    (tmp_path / "new.csv").write_text("v\n-1\n")
+    check = Positive(field="v", filter="v IN (FROM 'in/orders.csv')")
+    with pytest.raises(ConfigurationError, match="which the checks read"):
+        evaluate("new.csv", [check], anomalies_path="in/orders.csv")
 
 
 def test_a_store_that_cannot_be_opened_is_an_export_error(sqlite, tmp_path):

@@ -135,16 +135,6 @@ def test_an_engine_in_memory_stays_writable():
         assert connection.exec_driver_sql("DELETE FROM t").rowcount == 1
 
 
-def test_an_open_duckdb_transaction_is_checked_and_kept():
-    connection = duckdb.connect()
-    connection.execute(
-        "SET TimeZone = 'Asia/Tokyo'; CREATE TABLE t (v INT); BEGIN; INSERT INTO t VALUES (NULL)"
-    )
-    assert rows(connection, table="t") == [{"v": None}]
-    kept = connection.execute("COMMIT; SELECT COUNT(*), current_setting('TimeZone') FROM t").fetchall()
-    assert kept == [(1, "Asia/Tokyo")]
-
-
 def test_connections_that_give_dicts(postgres_shop):
     def with_psycopg():
         connection = connect(postgres_shop)
@@ -203,6 +193,32 @@ def test_no_error_shows_the_password(postgres, password):
     assert "9!" not in str(failure.value)
     assert "9%21" not in str(failure.value)
     assert failure.value.__cause__ is None
+
+
+def test_a_password_that_the_server_repeats_is_taken_out(postgres):
+    url = sqlalchemy.make_url(postgres.source)
+    postgres.execute("CREATE ROLE echoed LOGIN PASSWORD 'S3cret'")
+    with pytest.raises(SourceError, match=r'database "\*\*\*" does not exist') as failure:
+        evaluate(url.set(username="echoed", password="S3cret", database="S3cret"), CHECKS, table="t")
+    assert failure.value.__context__ is None
+
+
+@pytest.mark.parametrize("second", ["v", "V"])
+def test_a_name_that_a_query_gives_twice_is_an_error_for_what_uses_it(shop, second):
+    query = f'SELECT id, id AS v, v AS {second} FROM "Orders"'
+    checks = [*CHECKS, NotNull(field="id", filter="v IS NULL"), NotNull(field="id", name="other")]
+    report = evaluate(shop, checks, query=query, source_columns="*")
+    assert [check.status for check in report.checks] == ["error", "error", "passed"]
+    assert all("more than one column called 'v'" in check.error for check in report.checks[:2])
+
+
+@pytest.mark.parametrize(
+    ("check", "last_name"), [({"rule": "zzz"}, "'unique'"), ({"rule": "notNull", "zzz": 1}, "'fields'")]
+)
+def test_an_unknown_name_with_no_near_one_gets_the_whole_list(databases, check, last_name):
+    with pytest.raises(ConfigurationError, match=last_name) as failure:
+        evaluate(databases / "shop.db", [check], table="recent")
+    assert " more" not in str(failure.value)
 
 
 def test_the_core_never_imports_airflow(databases):

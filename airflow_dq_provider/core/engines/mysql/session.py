@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from airflow_dq_provider.core.basics.times import MICROSECOND, from_micros
-from airflow_dq_provider.core.basics.zones import is_fixed
+from airflow_dq_provider.core.basics.zones import clock_changes, is_fixed
 from airflow_dq_provider.core.engines.driver import NO_ROWS, Row, Rowless, StatementError
 from airflow_dq_provider.core.engines.mysql.dialect import MariaDBDialect, MySQLDialect
 from airflow_dq_provider.core.engines.mysql.zone_use import uses_session_zone
@@ -96,7 +96,9 @@ class MySQLSession(Session):
         today = datetime.now(self.zone).utcoffset() or timedelta()
         offset = min(today, timedelta(hours=13 if self._is_mariadb else 14))
         self._offset = datetime.now(timezone(offset)).isoformat()[-6:]
-        self._offset_is_exact = is_fixed(self.zone) and offset == today
+        # No TIMESTAMP is older than 1970.
+        is_steady = is_fixed(self.zone) or all(change < 0 for change in clock_changes(self.zone))
+        self._offset_is_exact = is_steady and offset == today
         self._by_name = bool(knows_zone) and not self._offset_is_exact
         dialect = MariaDBDialect if self._is_mariadb else MySQLDialect
         self.dialect = dialect(frozenset(modes), offset // MICROSECOND, self._by_name)
@@ -117,6 +119,20 @@ class MySQLSession(Session):
     def _assignment(self, settings: dict[str, Any]) -> Rowless:
         assignments = (f"@@{name} = {self.dialect.literal(value)}" for name, value in settings.items())
         return Rowless(f"SET {', '.join(assignments)}")
+
+    def plain_settings(self, *, zone_matters: bool) -> list[str]:
+        settings = dict(self._plain)
+        # The server compares a TIMESTAMP by the session's clock, so for that the zone always matters.
+        if zone_matters or self._has_instants:
+            settings["time_zone"] = self.zone.key if self._by_name else self._offset
+        return [self._assignment(settings)] if settings else []
+
+    def relation(
+        self, name: str, source: Sql, bare_name: str, types: Sequence[ColumnType] | None = None
+    ) -> Relation:
+        relation = super().relation(name, source, bare_name, types)
+        self._has_instants |= any(column.kind is Kind.INSTANT for column in relation.columns)
+        return relation
 
     def admit(self, fragment: Fragment, columns: Collection[Column] | None) -> None:
         if self._offset_is_exact:
