@@ -38,4 +38,4 @@ def pgbouncer(url):
             shutil.chown(folder, "postgres")
             command += ["--user", "postgres"]
         with running(command, folder, lambda: knock(port)):
-            yield server.set(port=port).render_as_string(hide_password=False)
+            yield url.replace(f":{server.port}/", f":{port}/")

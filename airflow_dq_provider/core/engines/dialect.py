@@ -203,6 +203,9 @@ class Dialect(ABC):
         """``json_key`` for an array, a map or a struct."""
         return self.json_key(value)
 
+    sought = AS_IT_IS
+    """A key as it is looked up among a subquery's."""
+
     def is_null(self, value: Sql) -> Sql:
         return compare(value, "IS", NULL)
 

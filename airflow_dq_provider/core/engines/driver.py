@@ -5,6 +5,7 @@ statement reads no rows, when the same error arises from merely compiling it, or
 few that are about the session. Of any other, only the code and a known phrase are shown.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from typing import Any
@@ -17,6 +18,7 @@ from airflow_dq_provider.core.errors import CheckError, DataQualityError, Source
 Row = Sequence[Any]
 
 BATCH_ROWS = 10_000
+_SAYS_MISSING = re.compile("(?i)does not exist|no such table|not found|cannot be found")
 
 
 class Rowless(str):
@@ -108,6 +110,10 @@ class Driver:
     def quotes_no_cell(self, error: Exception) -> bool:
         """Whether an error of this sort is about the session, and never about a value."""
         return isinstance(error, OSError)
+
+    def is_missing(self, failure: StatementError) -> bool:
+        """Whether the engine says that there is no such table or schema."""
+        return bool(_SAYS_MISSING.search(str(failure)))
 
     def code(self, error: Exception) -> str:
         """The engine's name or number for this sort of error."""

@@ -22,7 +22,6 @@ from airflow_dq_provider.core.sql.value import Mark, Sql, aliased
 __all__ = ["BATCH_ROWS", "NOT_GRANTED", "Row", "Rowless", "Session"]
 
 NOT_GRANTED = "The role has no permission to read the column '{}'"
-_SAYS_MISSING = re.compile("(?i)does not exist|no such table|not found|cannot be found")
 _NAME_PART = re.compile(r'"((?:[^"]|"")+)"|`([^`]+)`|([^.]+)')
 
 
@@ -135,10 +134,6 @@ class Session(Driver, ABC):
         if self.is_missing(failure):
             return SourceNotFoundError(f"There is no table '{name}'{hint}")
         return SourceError(f"The table '{name}' cannot be read: {failure}")
-
-    def is_missing(self, failure: StatementError) -> bool:
-        """Whether the engine says that there is no such table or schema."""
-        return bool(_SAYS_MISSING.search(str(failure)))
 
     def _table_relation(self, name: str, parts: Sequence[str]) -> Relation:
         relation = self.relation(name, self.dialect.quote(*parts), parts[-1])

@@ -175,19 +175,19 @@ class Fields:
 
     def _add_cast(self, name: str, cast: Cast) -> None:
         source = self.column(cast.field)
+        self._inputs[name] = {source.name}
         row_zone = self.column(cast.timezone_field) if cast.timezone_field else None
         column = cast_column(self.session.dialect, self.session.zone, name, cast, source, row_zone)
         value = self._define(name, column.sql, [source.name])
-        self._inputs[name] = {source.name}
         self._add(column if cast.type == "number" else replace(column, sql=value))
 
     def _add_expression(self, name: str, text: str) -> None:
+        self._inputs[name] = self.read_by(text)  # A mask reaches these even if the field is broken.
         expression = self.expression(text)
         value = self._define(
             name, expression, self._matching(word.text for word in self._fragment(text).words)
         )
         typed = self.type_of(expression)._replace(name=name)
-        self._inputs[name] = self.read_by(text)
         self._add(self.session.dialect.column(typed, value))
 
     def _define(self, name: str, expression: Sql, uses: Sequence[str]) -> Sql:
@@ -206,7 +206,7 @@ class Fields:
 
     def mask(self, names: Iterable[str]) -> None:
         """Hide these fields, those that they are computed from, and all that is computed from either."""
-        self.masked.update(filter(None, map(self.find, names)))
+        self.masked.update(self.find(name) or find_name(name, self._broken) or name for name in names)
         for name, inputs in reversed(self._inputs.items()):
             if name in self.masked:
                 self.masked |= inputs

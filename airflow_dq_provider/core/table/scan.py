@@ -140,7 +140,7 @@ def look_up(dialect: Dialect, keys: Sequence[Sql], query: Sql, *, nulls_match: b
     if nulls_match:
         found = sql("{}_found", alias)
         outputs.append(sql("1 AS {}", found))
-    pairs = [(key, sql("{}.{}", alias, name)) for key, name in zip(keys, names, strict=True)]
+    pairs = [(dialect.sought(key), sql("{}.{}", alias, name)) for key, name in zip(keys, names, strict=True)]
     on = all_of(*(dialect.same(*pair) if nulls_match else sql("{} = {}", *pair) for pair in pairs))
     others = dialect.subquery(dialect.select(outputs, dialect.subquery(query)), alias)
     return sql("{}.{}", alias, found).needing([Join(sql("LEFT JOIN {} ON {}", others, on)), Mark.JOINED])

@@ -15,7 +15,7 @@ def connect():
         "CREATE TABLE orders (id INT, v INT); INSERT INTO orders VALUES (1, 5), (2, NULL), (3, 5)"
     ).connection
 
-checks = [{"rule": "notNull", "field": "v"}, {"rule": "unique", "field": "v"}, {"rule": "sum", "field": "v", "value": 10}]
+checks = [{"rule": rule, "field": "v"} for rule in ("notNull", "unique", "positive")]
 report = evaluate(Connector("acme", connect), checks, table="orders", key_columns=["id"])
 print(report.engine, *(check.status for check in report.checks), report.checks[0].record_anomalies[0]["row"])
 """

@@ -125,6 +125,14 @@ def test_without_zone_tables_instants_are_compared_exactly(store, in_paris, filt
         assert report.checks[0].observed == rows
 
 
+def test_with_zone_tables_a_parameter_in_the_repeated_hour_is_an_error(store, in_paris):
+    checks = [{**ROWS, "filter": f"ts >= :{name}"} for name in ("within", "before")]
+    parameters = {"within": datetime(2025, 10, 26, 1, tzinfo=UTC), "before": SUMMER["start"]}
+    within, before = store.evaluate(in_paris, checks, timezone="Europe/Paris", parameters=parameters).checks
+    assert "an hour that Europe/Paris repeats" in within.error
+    assert before.observed == 3
+
+
 def test_a_view_in_a_named_zone_is_exact_or_an_error(store, in_paris):
     store.execute(f"CREATE OR REPLACE VIEW midnights AS SELECT * FROM {in_paris}")
     check = {**ROWS, "filter": "HOUR(ts) = 0"}

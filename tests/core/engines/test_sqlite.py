@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 from zoneinfo import ZoneInfo
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -113,3 +114,19 @@ def test_freshness_reads_only_the_end_of_an_index():
         ).checks
     assert result.observed == "2025-06-09T23:00:00Z"
     assert len(thousands_of_steps) < 50
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [("INT", "TEXT"), ("TEXT", "INT"), ("INT", "REAL"), ("INT", "")])
+def test_a_look_up_across_types_takes_linear_work(ours, theirs):
+    def work(rows):
+        with closing(sqlite3.connect(":memory:")) as connection:
+            connection.executescript(f"CREATE TABLE a (v {ours}); CREATE TABLE b (v {theirs})")
+            connection.executemany("INSERT INTO a VALUES (?)", zip(range(rows + 1)))
+            connection.executemany("INSERT INTO b VALUES (?)", zip(range(rows)))
+            steps = []
+            connection.set_progress_handler(lambda: steps.append(1), 100)
+            check = {"rule": "existsIn", "field": "v", "ref_table": "b"}
+            assert evaluate(connection, [check], table="a").checks[0].violations == 1
+            return len(steps)
+
+    assert work(1200) < 5 * work(300)

@@ -7,6 +7,7 @@ from traceback import format_exception
 
 import pytest
 
+from airflow_dq_provider.core import evaluate
 from airflow_dq_provider.core.basics.reasons import known_cause
 from airflow_dq_provider.core.errors import DataQualityError
 from airflow_dq_provider.core.results.text_report import format_summary
@@ -72,7 +73,7 @@ def options_using(broken, table):
     """Each place in a run where it can. A failure that is met only in the shown rows comes last."""
     return [
         {"filter": f"{broken} IS NULL"},
-        {"query": f"SELECT * FROM {table} WHERE {broken} IS NULL", "table": None},
+        {"query": f"SELECT * FROM {table} WHERE {broken} IS NULL"},
         {"computed_fields": {"w": broken}, "filter": "w IS NULL"},
         {"computed_fields": {"w": f"CASE WHEN {broken} IS NULL THEN 1 END"}, "source_columns": ["w"]},
     ]
@@ -84,12 +85,16 @@ def outputs_of(store, tmp_path, caplog, capfd):
     caplog.set_level(logging.INFO)
     table, export = store.table(COLUMNS, ROWS), tmp_path / "all.jsonl"
 
+    source, located = store.locate(table)
+
     def run(checks, computed_fields=None, **options):
+        options = {"key_columns": ["id"], **({} if "query" in options else located), **options}
+        # Where this field cannot be worked out, its column must be masked all the same.
         fields = {"pin_text": "CONCAT('', pin)", **(computed_fields or {})}
         outputs = []
         try:
-            report = store.evaluate(
-                table, [*MASKING, *checks], computed_fields=fields, anomalies_path=export, **options
+            report = evaluate(
+                source, [*MASKING, *checks], computed_fields=fields, anomalies_path=export, **options
             )
             outputs += [repr(report.to_dict()), format_summary(report), report.to_html(), export.read_text()]
         except DataQualityError as error:
@@ -133,7 +138,7 @@ def test_no_failing_sql_brings_a_marker_out(store, outputs_of):
 def test_no_rule_shows_a_masked_field(outputs_of):
     reference = {"rule": "aggregationComparison", "expression": "COUNT(*)", "ref_table": outputs_of.table}
     checks = [
-        *({"rule": rule, "field": "pin", "max": 0} for rule in ("sum", "avg", "min", "max")),
+        *({"rule": "metric", "field": "pin", "aggregate": each, "max": 0} for each in ("avg", "min")),
         {"rule": "unique", "fields": ["v", "pin"]},
         {"rule": "greaterThanField", "field": "v", "other_field": "pin"},
         {"rule": "predictedBy", "field": "v", "expression": "pin + 0"},

@@ -12,7 +12,7 @@ from airflow_dq_provider.core.engines.driver import Rowless
 from airflow_dq_provider.core.engines.duckdb.dialect import DuckDBDialect
 from airflow_dq_provider.core.engines.duckdb.named_files import names_file
 from airflow_dq_provider.core.engines.session import Session
-from airflow_dq_provider.core.errors import CheckError
+from airflow_dq_provider.core.errors import CheckError, SourceError
 from airflow_dq_provider.core.sql.columns import Column, ColumnType, Relation
 from airflow_dq_provider.core.sql.fragments import Fragment
 from airflow_dq_provider.core.sql.value import Sql
@@ -69,7 +69,7 @@ class DuckDBSession(Session):
         relation = super()._table_relation(name, parts)
         is_named = f"lower(table_name) = lower({self.dialect.literal(parts[-1])})"
         if self.holds_callers_work and not self.fetch(f"FROM duckdb_tables() WHERE {is_named}"):
-            raise CheckError(_COMMIT_FIRST.format(f"The view '{name}'"))
+            raise SourceError(_COMMIT_FIRST.format(f"The view '{name}'"))
         self._users_sql.append(relation.sql)
         return relation
 

@@ -1,19 +1,19 @@
 """One read-only transaction on MySQL or MariaDB."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from datetime import datetime, timedelta, timezone
-from importlib import import_module
+from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
 from airflow_dq_provider.core.basics.times import MICROSECOND, from_micros
 from airflow_dq_provider.core.basics.zones import clock_changes, is_fixed
-from airflow_dq_provider.core.engines.driver import NO_ROWS, Row, Rowless, StatementError
+from airflow_dq_provider.core.engines.driver import NO_ROWS, Row, Rowless
 from airflow_dq_provider.core.engines.mysql.dialect import MariaDBDialect, MySQLDialect
+from airflow_dq_provider.core.engines.mysql.driver import MySQLDriver
 from airflow_dq_provider.core.engines.mysql.zone_use import uses_session_zone
 from airflow_dq_provider.core.engines.session import NOT_GRANTED, Session
-from airflow_dq_provider.core.errors import CancelledError, CheckError, ConfigurationError, SourceError
+from airflow_dq_provider.core.errors import CheckError, SourceError
 from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation
 from airflow_dq_provider.core.sql.fragments import Fragment
 from airflow_dq_provider.core.sql.value import Sql, shared
@@ -23,15 +23,6 @@ _TYPE_OF_CODE = {
     0: "decimal", 246: "decimal", 4: "float", 5: "double", 245: "json", 255: "geometry",
     7: "timestamp", 12: "datetime", 10: "date", 14: "date", 11: "time", 6: "text",
 }  # fmt: skip
-_ERROR_ON_REGEX_LIMIT = 1139
-_TROUBLE = {
-    *(0, 1053, 1317, 1927, 4031, *range(1152, 1162), *range(2000, 3000)),  # The connection, or a kill.
-    *(1021, 1030, 1037, 1038, 1041, 1114, 1135, 1226),  # Disk, memory and quotas.
-    *(1205, 1213, 1412, 1969, 3024),  # Locks, a table replaced since the snapshot, and time limits.
-}
-_DENIED = {1044, 1142, 1143, 1227, 1370}
-_READ_ONLY, _IN_TRANSACTION = 1792, 1568
-_NO_SUCH_TABLE_OR_SCHEMA = {1146, 1049}
 # These say how to read a filter. Of the others, some would change the meaning of the checks' own SQL.
 _KEPT_MODES = {
     *("ANSI_QUOTES", "HIGH_NOT_PRECEDENCE", "IGNORE_SPACE", "NO_BACKSLASH_ESCAPES", "ONLY_FULL_GROUP_BY"),
@@ -42,17 +33,12 @@ _MARIADB_SETTINGS = {"default_regex_flags": "", "max_error_count": 65535}
 _LOCK_PATIENCE_SECONDS = 300
 
 
-class MySQLSession(Session):
+class MySQLSession(MySQLDriver, Session):
     dialect: MySQLDialect = MySQLDialect()
     has_indexes = True
 
     def start(self, cleanup: ExitStack) -> None:
-        driver = type(self.connection).__module__.partition(".")[0]
-        if driver not in ("MySQLdb", "pymysql"):
-            raise ConfigurationError(f"MySQL needs the driver mysqlclient or PyMySQL, not {driver}")
-        self._unbuffered_cursor = import_module(f"{driver}.cursors").SSCursor
-        self._thread_id = self.connection.thread_id()  # mysqlclient will not tell while a query runs.
-        self._is_mariadb = "MariaDB" in self.connection.get_server_info()
+        self._identify()
         self._zone_is_relied_on = False
         with self.guarded(NO_ROWS):
             if (charset := self.connection.character_set_name()) != "utf8mb4":
@@ -69,16 +55,6 @@ class MySQLSession(Session):
             self.execute(Rowless("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
             self.execute(Rowless("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY"))
             cleanup.callback(self.undo, "ROLLBACK")
-
-    def _is_in_transaction(self) -> bool:
-        """mysqlclient does not tell, but the server refuses this statement inside one."""
-        try:
-            self.execute(Rowless("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
-        except StatementError as error:
-            if error.code != _code(_IN_TRANSACTION):
-                raise
-            return True
-        return False
 
     def _configure(self, cleanup: ExitStack) -> None:
         wanted: dict[str, object] = {
@@ -141,11 +117,23 @@ class MySQLSession(Session):
             instants = self._timestamps_of([word.text for word in fragment.words])
         else:
             instants = [column.name for column in columns if column.kind is Kind.INSTANT]
-        aware = [name for name, value in self.parameters.items() if _is_aware(value)]
+        named = {word.text for word in fragment.words}
+        aware = {name: _instants(value) for name, value in self.parameters.items() if name in named}
+        aware = {name: moments for name, moments in aware.items() if moments}
+        for name, moments in aware.items():
+            if self._by_name and any(map(self._is_repeated, moments)):
+                raise CheckError(
+                    f"The parameter {name} lies in an hour that {self.zone.key} repeats, where the server"
+                    " cannot tell the two apart. Use window_field or timezone='UTC'"
+                )
         if uses_session_zone(fragment, instants, aware):
             if not self._by_name:
                 raise self._inexact_zone()
             self._zone_is_relied_on = True
+
+    def _is_repeated(self, moment: datetime) -> bool:
+        local = moment.astimezone(UTC).astimezone(self.zone)
+        return local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset()
 
     def _timestamps_of(self, tables: Sequence[str]) -> list[str]:
         rows = self.fetch(
@@ -169,55 +157,6 @@ class MySQLSession(Session):
     def now(self) -> datetime:
         return from_micros(self.fetch(f"SELECT {self.dialect.epoch_micros(Sql('UTC_TIMESTAMP(6)'))}")[0][0])
 
-    def interrupt(self) -> None:
-        with self.second_connection() as other:
-            other.cursor().execute(f"KILL QUERY {self._thread_id}")
-
-    def is_trouble(self, error: Exception) -> bool:
-        number = _number(error)
-        return super().is_trouble(error) if number is None else number in _TROUBLE
-
-    def quotes_no_cell(self, error: Exception) -> bool:
-        return _number(error) in {*_TROUBLE, *_DENIED, _READ_ONLY} or super().quotes_no_cell(error)
-
-    def code(self, error: Exception) -> str:
-        number = _number(error)
-        return super().code(error) if number is None else _code(number)
-
-    def is_missing(self, failure: StatementError) -> bool:
-        return failure.code in map(_code, _NO_SUCH_TABLE_OR_SCHEMA)
-
-    def compile(self, sql: str) -> None:
-        # EXPLAIN would read the rows that a key picks out.
-        with closing(self.cursor()) as cursor:
-            cursor.execute(f"PREPARE dq_compiled FROM {self.dialect.literal(str(sql))}")
-            cursor.execute("DEALLOCATE PREPARE dq_compiled")
-
-    def reason(self, error: Exception) -> str:
-        has_code = len(error.args) == 2 and isinstance(error.args[0], int) and error.args[1]
-        return super().reason(Exception(error.args[1]) if has_code else error)
-
-    def cursor(self) -> Any:
-        return self.connection.cursor(self._unbuffered_cursor)
-
-    @contextmanager
-    def executing(self, sql: str) -> Iterator[Any]:
-        with super().executing(sql) as cursor:
-            try:
-                yield cursor
-            except (GeneratorExit, CancelledError):
-                # Closing the cursor would read all the rows that are still to come.
-                self.quietly(self.interrupt)
-                self.quietly(cursor.close)
-                cursor.connection = None
-                raise
-            warned = self._is_mariadb and self._warning_count(cursor)
-        if warned:
-            # When a pattern takes too many steps, MariaDB answers "no match" and only warns.
-            for _, code, message in self._warnings():
-                if code == _ERROR_ON_REGEX_LIMIT:
-                    raise CheckError(message)
-
     def describe(self, source: Sql) -> list[ColumnType]:
         empty = f"SELECT * FROM {source} LIMIT 0"
         with self.executing(empty) as cursor:
@@ -233,15 +172,6 @@ class MySQLSession(Session):
             self._leave_named_zone()
         return columns
 
-    def _warning_count(self, cursor: Any) -> int:
-        return int(
-            cursor.warning_count if hasattr(cursor, "warning_count") else self.connection.warning_count()
-        )
-
-    def _warnings(self) -> Sequence[Row]:
-        with super().executing("SHOW WARNINGS") as cursor:
-            return list(cursor.fetchall())
-
     def _table_relation(self, name: str, parts: Sequence[str]) -> Relation:
         rows = self.fetch(Rowless(f"SHOW COLUMNS FROM {self.dialect.quote(*parts)}"))
         rows = [row for row in rows if "INVISIBLE" not in str(row[5])]
@@ -252,7 +182,7 @@ class MySQLSession(Session):
         is_table = bool(self.fetch(f"{self.tables_query} WHERE {is_named} AND table_type = 'BASE TABLE'"))
         relation = self.relation(name, self.dialect.quote(*parts), parts[-1], columns)
         relation = replace(relation, key=key, counts_rows_apart=is_table)
-        if not self._may_select("*", relation):
+        if not self._may_select("*", relation.sql):
             relation, is_table = self._granted_part(relation), False
         if self._loses_repeated_hour(columns):
             if is_table:
@@ -260,19 +190,10 @@ class MySQLSession(Session):
             self._leave_named_zone()
         return relation
 
-    def _may_select(self, outputs: str, relation: Relation) -> bool:
-        try:
-            self.fetch(f"SELECT {outputs} FROM {relation.sql} LIMIT 0")
-        except StatementError as error:
-            if error.code not in map(_code, _DENIED):
-                raise
-            return False
-        return True
-
     def _granted_part(self, relation: Relation) -> Relation:
         """The server lists the columns on which the role has any privilege, and hides the others."""
         names = [column.name for column in relation.columns]
-        denied = [name for name in names if not self._may_select(self.dialect.quote(name), relation)]
+        denied = [name for name in names if not self._may_select(self.dialect.quote(name), relation.sql)]
         if denied == names:
             raise SourceError(f"The table '{relation.name}' cannot be read: SELECT is denied on every column")
         return self.without(relation, denied, NOT_GRANTED)
@@ -299,19 +220,9 @@ class MySQLSession(Session):
         return self.fetch(Rowless(self.tables_query + here))
 
 
-def _number(error: Exception) -> int | None:
-    first = next(iter(error.args), None)
-    return first if isinstance(first, int) else None
-
-
-def _code(number: int) -> str:
-    return f"error {number}"
-
-
-def _is_aware(value: object) -> bool:
-    if isinstance(value, list | tuple):
-        return any(map(_is_aware, value))
-    return isinstance(value, datetime) and value.tzinfo is not None
+def _instants(parameter: object) -> list[datetime]:
+    values = parameter if isinstance(parameter, list | tuple) else [parameter]
+    return [value for value in values if isinstance(value, datetime) and value.tzinfo]
 
 
 def _type_name(code: int, size: int) -> str | None:

@@ -56,6 +56,8 @@ class SQLiteDialect(Dialect):
     copies_expressions = fence_copies_all = True
     count_where = Template("COUNT(*) FILTER (WHERE {0})")
     float_sum = _ours("dq_sum({0})")
+    # The plus takes the column's affinity away, which would keep SQLite from indexing the subquery.
+    sought = Template("+{0}")
     same = Template("{0} IS {1}")
     mixes_numbers = True
     max_digits = None
