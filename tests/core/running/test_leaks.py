@@ -11,7 +11,7 @@ from airflow_dq_provider.core import evaluate
 from airflow_dq_provider.core.basics.reasons import known_cause
 from airflow_dq_provider.core.errors import DataQualityError
 from airflow_dq_provider.core.results.text_report import format_summary
-from airflow_dq_provider.core.rules import Check
+from airflow_dq_provider.core.rules import RULES, Check
 from airflow_dq_provider.core.sql.value import MAX
 
 MARKER = re.compile(r"(?i)zq[xj]|7391\W?8264|5500\W?6677")
@@ -54,6 +54,9 @@ class Careless(Check):
             int(value)
         except ValueError as error:
             raise KeyError(value) from error
+
+
+del RULES["careless"]  # Other tests list the rules.
 
 
 def checks_using(broken, table):
@@ -143,7 +146,7 @@ def test_no_rule_shows_a_masked_field(outputs_of):
         {"rule": "greaterThanField", "field": "v", "other_field": "pin"},
         {"rule": "predictedBy", "field": "v", "expression": "pin + 0"},
         {"rule": "satisfiesExpression", "expression": "pin < 0 AND card = ''"},
-        {"rule": "negative", "field": "copy"},
+        {"rule": "maxValue", "field": "copy", "value": 0},
         {"rule": "positive", "field": "v", "group_by": ["card", "pin"], "anomaly_message_field": "card"},
         {**reference, "ref_expression": "MIN(pin)"},
         {**reference, "expression": "MIN(PIN)", "name": "both sides"},
