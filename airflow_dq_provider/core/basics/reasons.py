@@ -22,6 +22,7 @@ _KNOWN_CAUSES = [
     "(divi(?:sion|de) by zero|square root of a negative number|logarithm of (?:zero|a negative number))",
     "(more than one (?:row|element)|more than 1 row|multiple rows)",
     "(regular expression|JSON path|time ?zone|could not decode to UTF-8|invalid byte sequence)",
+    "(no magic bytes|too small to be a Parquet file|conversion(?= from)|CSV (?:parse|conversion) error)",
     "(permission denied|access denied|insufficient privileges|not authorized|does not exist|not found)",
     "(out of memory|no space left|timed out|timeout|connection (?:refused|reset|closed|lost)|cancell?ed)",
 ]

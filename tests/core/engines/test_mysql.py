@@ -4,9 +4,11 @@ from datetime import UTC, datetime
 import pytest
 import sqlalchemy
 
-from airflow_dq_provider.core import Connector, evaluate
+from airflow_dq_provider.core import Cancellation, Connector, evaluate
+from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError, ExportError, SourceError
 from airflow_dq_provider.core.running.export.formats import WRITERS
+from airflow_dq_provider.core.running.sources import open_session
 from tests.core.engines.support import ROWS, assert_cancels, bad_ids, endless, eventually
 from tests.servers.mariadb import connect, load_zones
 from tests.servers.postgresql import PASSWORD
@@ -298,3 +300,12 @@ def test_the_servers_modes_do_not_change_a_verdict(store, mode):
         {"rule": "matchesPattern", "field": "v", "pattern": r"a b\\"},
     ]
     assert list(map(bad_ids, evaluate(source, checks, table=table, key_columns=["id"]).checks)) == [[1], [1]]
+
+
+def test_a_json_column_is_known_as_one(store):
+    store.execute("CREATE TABLE documents (body JSON, plain LONGTEXT)")
+    with open_session(store.source, Options(), Cancellation()) as session:
+        assert [each.type_name for each in session.table_relation("documents").columns] == [
+            "json",
+            "longtext",
+        ]

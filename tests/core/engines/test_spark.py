@@ -4,6 +4,7 @@ import logging
 import pytest
 
 from airflow_dq_provider.core import evaluate
+from airflow_dq_provider.core.errors import ConfigurationError
 from tests.core.engines.support import ROWS, assert_cancels, bad_ids
 from tests.servers import ServerMissingError
 from tests.servers.spark import SMALL_TABLES, spark_connect_server
@@ -122,3 +123,12 @@ def _is_busy(session):
         each.state == each.OPERATION_STATE_RUNNING
         for each in session.client._get_operation_statuses().operation_statuses
     )
+
+
+@pytest.mark.only("spark")
+def test_an_export_never_replaces_a_file_that_spark_reads(store, tmp_path):
+    (path := tmp_path / "new orders.csv").write_text("v\n-1\n")
+    frame = store.session.read.csv(str(path), header=True)
+    with pytest.raises(ConfigurationError, match="which the checks read"):
+        evaluate(frame, [{"rule": "positive", "field": "v"}], anomalies_path=path)
+    assert path.read_text() == "v\n-1\n"

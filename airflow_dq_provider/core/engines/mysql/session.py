@@ -175,10 +175,14 @@ class MySQLSession(MySQLDriver, Session):
     def _table_relation(self, name: str, parts: Sequence[str]) -> Relation:
         rows = self.fetch(Rowless(f"SHOW COLUMNS FROM {self.dialect.quote(*parts)}"))
         rows = [row for row in rows if "INVISIBLE" not in str(row[5])]
-        columns = [self.dialect.typed(column, type_name) for column, type_name, *_ in rows]
         key = [column for column, _, _, index, *_ in rows if index == "PRI"]
         schema = self.dialect.literal(parts[0]) if len(parts) > 1 else "DATABASE()"
         is_named = f"table_schema = {schema} AND table_name = {self.dialect.literal(parts[-1])}"
+        types = {column: type_name for column, type_name, *_ in rows}
+        if self._is_mariadb and "longtext" in types.values():
+            checked = self._checked_as_json(schema, parts[-1])
+            types |= {column: "json" for column in checked if types.get(column) == "longtext"}
+        columns = [self.dialect.typed(*each) for each in types.items()]
         is_table = bool(self.fetch(f"{self.tables_query} WHERE {is_named} AND table_type = 'BASE TABLE'"))
         relation = self.relation(name, self.dialect.quote(*parts), parts[-1], columns)
         relation = replace(relation, key=key, counts_rows_apart=is_table)
@@ -189,6 +193,17 @@ class MySQLSession(MySQLDriver, Session):
                 return replace(relation, columns=[self._with_instant(each) for each in relation.columns])
             self._leave_named_zone()
         return relation
+
+    def _checked_as_json(self, schema: str, table: str) -> list[str]:
+        """MariaDB's JSON is long text, with a constraint that is named after the column."""
+        rows = self.fetch(
+            Rowless(
+                "SELECT constraint_name FROM information_schema.check_constraints"
+                f" WHERE constraint_schema = {schema} AND table_name = {self.dialect.literal(table)}"
+                " AND check_clause LIKE 'json_valid(%)'"
+            )
+        )
+        return [name for (name,) in rows]
 
     def _granted_part(self, relation: Relation) -> Relation:
         """The server lists the columns on which the role has any privilege, and hides the others."""
