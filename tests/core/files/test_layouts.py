@@ -42,6 +42,7 @@ VARIANTS = {
         "2025-04-03", "03.04.2025"
     ),
     "JSON Lines": "\n\n".join(RECORDS),
+    "JSON objects on one line": " ".join(RECORDS),
     "JSON array": f"[{','.join(RECORDS)}]\n",
     "indented JSON": json.dumps(ROWS, indent=2),
     "gzipped JSON Lines": gzip.compress("\n".join(RECORDS).encode()),

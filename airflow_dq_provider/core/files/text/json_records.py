@@ -52,9 +52,8 @@ def _layout(text: Text) -> str:
     first_line = "".join(text.first_lines()).lstrip().partition("\n")[0].rstrip()
     if first_line.startswith("["):
         return "array"
-    return (
-        "newline_delimited" if first_line.endswith(("}", "},")) and "\r" not in first_line else "unstructured"
-    )
+    is_one_record = first_line.endswith(("}", "},")) and not re.search(r"\r|}\s*{", first_line)
+    return "newline_delimited" if is_one_record else "unstructured"
 
 
 def _verify_end(text: Text) -> None:
