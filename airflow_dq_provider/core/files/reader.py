@@ -1,7 +1,7 @@
 """What a file format has to offer. Listing, partitions and pruning are done for it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -47,7 +47,7 @@ class Reader(ABC):
     def select(self, scan: FileScan) -> Sql:
         """A whole SELECT."""
 
-    def doubt(self) -> Sql | None:
+    def doubt(self, statements: Iterable[Sql]) -> Sql | None:
         """See ``Relation.doubt``."""
         return None
 

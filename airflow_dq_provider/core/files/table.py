@@ -1,7 +1,7 @@
 """Files as a relation, which reads in each statement only the files and columns that it needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -86,8 +86,8 @@ class FileTable(ABC):
 class _FileRelation(Relation):
     files: FileTable
 
-    def doubt(self) -> Sql | None:
-        return self.files.reader.doubt()
+    def doubt(self, statements: Iterable[Sql]) -> Sql | None:
+        return self.files.reader.doubt(statements)
 
     def source(self, columns: frozenset[str], conditions: Sequence[Sql]) -> Sql:
         query = self.files.select(columns - self.files.hidden_names, all_of(*conditions))

@@ -32,27 +32,27 @@ def measure(start: Callable[[bool], Started], options: Options) -> Started:
 
 def _take_all(run: Run, check_runs: Sequence[CheckRun]) -> bool:
     """Round by round, take all that the checks are waiting for. False where provisional types do not hold."""
-    planner, is_provisional = Planner(run.progress), run.table.relation.doubt() is not None
+    planner, is_provisional = Planner(run.progress), run.table.relation.doubt([]) is not None
     while True:
         waiting = [check_run for check_run in check_runs if check_run.wanted]
         wanted = [measure for check_run in waiting for measure in check_run.wanted]
-        if not is_provisional:
-            planner.take(wanted)
-        elif any(each.is_broken for each in check_runs) or not _take_with_doubt(run, planner, wanted):
+        if is_provisional and any(each.is_broken for each in check_runs):
             return False
         if not waiting:
             return True
+        if not is_provisional:
+            planner.take(wanted)
+        elif not _take_with_doubt(run, planner, wanted):
+            return False
         for check_run in waiting:
             check_run.answer([planner.answers[measure] for measure in check_run.wanted])
 
 
 def _take_with_doubt(run: Run, planner: Planner, wanted: Sequence[Measure]) -> bool:
-    # The relation learns which of its columns matter from the statements that are written over it.
     table = run.table
-    shown = (table.cell(table.values(name)) for name in (*run.key_columns, *run.source_columns))
-    table.select([output for cell in shown for output in cell.outputs])
-    _ = [statement.sql for statement in plan(wanted)]
-    if (doubt := table.relation.doubt()) is ALWAYS:
+    cells = (table.cell(table.values(name)) for name in (*run.key_columns, *run.source_columns))
+    shown = table.select([output for cell in cells for output in cell.outputs])
+    if (doubt := table.relation.doubt([shown, *(statement.sql for statement in plan(wanted))])) is ALWAYS:
         return False
     contradictions = [] if doubt is NEVER else [table.count(doubt)]
     planner.take([*wanted, *contradictions])

@@ -1,6 +1,6 @@
 """What an engine tells the core about a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, Flag, auto
 from typing import Literal, NamedTuple
@@ -135,9 +135,6 @@ class Relation:
         """What follows FROM in a statement that reads only these columns, of rows that meet all these."""
         return self.sql
 
-    def doubt(self) -> Sql | None:
-        """Where the types are provisional: true for a row that contradicts them.
-
-        It covers the columns that any statement so far has needed.
-        """
+    def doubt(self, statements: Iterable[Sql]) -> Sql | None:
+        """Where the types are provisional: true for a row that contradicts those which these rely on."""
         return None

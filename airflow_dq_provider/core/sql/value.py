@@ -81,6 +81,13 @@ class Join:
     clause: Sql
 
 
+@dataclass(frozen=True)
+class Presumed:
+    """A stored column that a statement reads by a provisional type. It stays with the whole statement."""
+
+    name: str
+
+
 class Mark(Enum):
     EVERY_COLUMN = auto()
     UNKNOWN = auto()
@@ -95,7 +102,7 @@ class Mark(Enum):
     """Its meaning may depend on the session's time zone."""
 
 
-Need = Stored | Derived | Join | Mark
+Need = Stored | Derived | Join | Presumed | Mark
 STATEMENT_MARKS = frozenset({Mark.FENCED, Mark.JOINED, Mark.SESSION_ONLY, Mark.SEES_ZONE})
 """What still holds of a whole statement, once all its other needs are met."""
 

@@ -14,6 +14,7 @@ from airflow_dq_provider.core.sql.value import (
     Join,
     Mark,
     Need,
+    Presumed,
     Sql,
     Stored,
     all_needs,
@@ -74,7 +75,8 @@ class Scan:
             limit=limit,
             distinct=distinct,
         )
-        return statement.needing(statement.needs & STATEMENT_MARKS)
+        lasting = (need for need in statement.needs if need in STATEMENT_MARKS or isinstance(need, Presumed))
+        return statement.needing(lasting)
 
     def _source(self, needs: set[Need], conditions: list[Sql]) -> tuple[Sql, list[Sql]]:
         """What follows FROM, and the conditions that it leaves to the caller."""

@@ -11,7 +11,10 @@ from airflow_dq_provider.core import evaluate
 from tests.core.files.reading import check, rows_of
 
 ROWS = 60_000
-CONTENT = ("id,at,amount\n" + "".join(f"{n},2025-04-25 10:00:00,{n}.25\n" for n in range(ROWS))).encode()
+CONTENT = (
+    "id,at,amount,note\n" + "".join(f"{n},2025-04-25 10:00:00,{n}.25,\n" for n in range(ROWS))
+).encode()
+CONTENT += b"1,2025-04-25 10:00:00,0.25,No check reads this column\n"
 SHARING = [{"rule": "maxValue", "field": "amount", "value": ROWS + n} for n in range(12)]
 APART = [
     {"rule": "unique", "field": "id"},
@@ -42,6 +45,7 @@ def counted(monkeypatch):
     ("checks", "status", "passes"),
     [
         (SHARING, "passed", 1),
+        ([{"rule": "notNull", "field": "at", "filter": "id > 5"}], "passed", 1),
         (SHARING + FAILING, "failed", 2),
     ],
 )

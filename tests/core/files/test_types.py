@@ -358,3 +358,19 @@ def test_sql_does_not_order_numbers_or_times_as_text(write, values, filter, type
 def test_a_date_that_does_not_exist_stays_in_a_filter(write):
     path = write(ending_in("2025-04-25", "2025-02-30", "2025-01-01"))
     assert bad_rows(check(path, **AFTER, filter="v IS NOT NULL")) == [LAST, LAST + 1]
+
+
+def test_codes_of_one_value_are_different_groups(write):
+    result = check(write(column("1.1", "1.10")), "rowCount", min=2, group_by="v")
+    assert sorted(group["key"]["v"] for group in result["groups"]["worst"]) == ["1.1", "1.10"]
+
+
+@pytest.mark.parametrize("copies", [1, PAST_THE_SAMPLE])
+def test_an_expression_on_whole_rows_sees_every_column(write, copies):
+    path = write("id,v\n" + "1,a\n1,b\n2,b\n" * copies, "orders.csv")
+    assert check(path, "metric", expression="COUNT(DISTINCT orders)", min=0)["observed"] == 3
+
+
+def test_a_column_of_decimal_commas_settles_the_thousands_of_a_large_file(write):
+    path = write("n;price\n" + "1.234;2,50\n" * PAST_THE_SAMPLE)
+    assert bad_rows(check(path, "minValue", "n", value=1234)) == []

@@ -33,7 +33,7 @@ class Text:
     def first_lines(self) -> list[str]:
         with self.open() as text:
             head = (text.read(_BLOCK_BYTES // 4) + text.readline(_BLOCK_BYTES)).removeprefix("\ufeff")
-        if "\0" in head[:100]:
+        if "\0" in head[:2]:  # UTF-16 with no byte-order mark is valid UTF-8 too.
             raise not_text(self.file)
         return io.StringIO(head, newline="").readlines()
 

@@ -5,7 +5,7 @@ The first rows propose it, one pass looks for values that contradict it, and onl
 surveyed in full. A provisional reader leaves that pass to its caller, who can fold it into a scan of its own.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -22,7 +22,7 @@ from airflow_dq_provider.core.files.types.inference import Inference, verify_nam
 from airflow_dq_provider.core.files.workspace import Workspace
 from airflow_dq_provider.core.sql.columns import Column, Family, Use
 from airflow_dq_provider.core.sql.conditions import ALWAYS, NEVER, any_of
-from airflow_dq_provider.core.sql.value import Mark, Sql, shared, sql
+from airflow_dq_provider.core.sql.value import Mark, Presumed, Sql, shared, sql
 
 FIRST_ROWS = 300
 _FILE = Sql("_dq_part")
@@ -50,7 +50,7 @@ class TextReader(Reader):
         self._examples: dict[str, list[Example]] = {}
         self._surveyed: set[str] = set()
         self._unconvertible: set[str] = set()
-        self._needed: set[str] = set()
+        self._type_asked: set[str] = set()
         if table.is_main:
             verify_named_columns(options, self._untyped)
         workspace.error_readers += [part.raise_if_at_fault for part in parts]
@@ -81,6 +81,9 @@ class TextReader(Reader):
             self._infer()
 
     def _survey(self, names: Collection[str], limit: int | None = None) -> None:
+        if names and not limit and any(part.semicolons for part in self._parts):
+            # There the decimal commas of one column are weighed against the points of another.
+            names = {*names, *(name for name, each in self._fields.items() if each.typing.has_decimal_commas)}
         if not (fields := [self._untyped[name] for name in names if name not in self._surveyed]):
             return
         numbered = {part: [sql("{} AS {}", number, _FILE)] for number, part in enumerate(self._parts)}
@@ -122,11 +125,13 @@ class TextReader(Reader):
     def _is_spare(self, field: Field) -> bool:
         return field.typing.is_blank and any(field.name in part.unnamed for part in self._parts)
 
-    def doubt(self) -> Sql | None:
+    def doubt(self, statements: Iterable[Sql]) -> Sql | None:
         if not self.is_provisional:
             return None
         fields = self._fields.values()
-        needed = [field for field in fields if self._needed.intersection(field.names)]
+        presumed = (need for each in statements for need in each.needs if isinstance(need, Presumed))
+        names = self._type_asked.union(need.name for need in presumed)
+        needed = [field for field in fields if names.intersection(field.names)]
         doubts = []
         if any(part.skips_empty_rows for part in self._parts):
             # Looking for empty rows would parse the columns that no check needs, so one stands for all.
@@ -134,12 +139,12 @@ class TextReader(Reader):
                 return ALWAYS
             needed.append(witness)
             doubts.append(sql("{} IS NULL", witness.text))
-        doubts += map(self._doubt_of, needed)
+        doubts += (self._doubt_of(field, names) for field in needed)
         return ALWAYS if ALWAYS in doubts else any_of(*doubts)
 
-    def _doubt_of(self, field: Field) -> Sql:
+    def _doubt_of(self, field: Field, needed: set[str]) -> Sql:
         typing = field.typing
-        is_typed = bool(self._needed.intersection([field.name, field.input_name]) and typing.conversion)
+        is_typed = bool(needed.intersection([field.name, field.input_name]) and typing.conversion)
         # What stands for NULL depends on the type, and the strict reader cannot tell NULL from "".
         has_gaps = len(self._examples[field.name]) > len(self._inference.values_in(field.name))
         if not (is_typed or has_gaps or typing.is_blank or typing.ambiguity):
@@ -184,7 +189,7 @@ class TextReader(Reader):
     def _verify_use(self, field: Field, use: Use) -> None:
         name, typing = field.name, field.typing
         if Use.TYPE in use:
-            self._needed.add(name)
+            self._type_asked.add(name)
         if Use.TYPE in use and typing.ambiguity:
             raise CheckError(f"The field '{name}' {typing.ambiguity}")
         if Use.VALUES in use and typing.null_ambiguity:
@@ -202,7 +207,6 @@ class TextReader(Reader):
         return [name for field in self._fields.values() for name in (*field.names, *field.sql_names)]
 
     def select(self, scan: FileScan) -> Sql:
-        self._needed |= scan.columns
         fields = [field for field in self._fields.values() if scan.columns.intersection(field.names)]
         wanted, quote = set(scan.files), DUCKDB.quote
         parts: dict[Part, list[Sql]] = {part: [] for part in self._parts if part.file in wanted}
@@ -219,6 +223,5 @@ class TextReader(Reader):
         )
         visible = [each for field in fields if field.name in scan.columns for each in field.visible_outputs()]
         source = DUCKDB.subquery(rows, self._alias)
-        return DUCKDB.select([*visible, Sql("*")], source, ALWAYS if is_any else NEVER).needing(
-            [Mark.SESSION_ONLY]
-        )
+        query = DUCKDB.select([*visible, Sql("*")], source, ALWAYS if is_any else NEVER)
+        return query.needing([Mark.SESSION_ONLY, *map(Presumed, scan.columns if quick else ())])

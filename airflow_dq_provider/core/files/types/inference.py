@@ -18,7 +18,7 @@ from airflow_dq_provider.core.files.types.base import (
     Example,
     NoReadingError,
 )
-from airflow_dq_provider.core.files.types.numbers import infer_number, looks_like_code, marks_of
+from airflow_dq_provider.core.files.types.numbers import Number, infer_number, looks_like_code, marks_of
 from airflow_dq_provider.core.files.types.times import fits, format_of, infer_time
 from airflow_dq_provider.core.sql.columns import Family
 
@@ -55,6 +55,10 @@ class ColumnTyping:
     null_ambiguity: str | None = None
     is_self_evident: bool = True
     """Whether it holds for further values too, if only they convert and none is a new word for NULL."""
+
+    @property
+    def has_decimal_commas(self) -> bool:
+        return isinstance(self.conversion, Number) and self.conversion.mark == ","
 
     @property
     def is_open(self) -> bool:

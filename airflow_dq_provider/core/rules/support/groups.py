@@ -7,6 +7,7 @@ from typing import Any
 
 from airflow_dq_provider.core.basics.numbers import format_percent
 from airflow_dq_provider.core.rules.support.findings import Finding, RowTest, about
+from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.value import Sql, sql
 from airflow_dq_provider.core.table.measures import Aggregate, Count, Measuring, Ranked, Ranking
 from airflow_dq_provider.core.table.table import Table
@@ -82,6 +83,12 @@ class Grouping:
     def _key_cell(self, values: Values) -> Cell:
         """Text is shown from its key, which saves cutting it on every row."""
         is_masked = values.name in self._table.fields.masked
+        if (
+            (code := values.column.text_key)
+            and values.column.kind in (Kind.DECIMAL, Kind.FLOAT)
+            and not is_masked
+        ):
+            return Cell((code,), cut_text)  # As numbers, the groups 1.1 and 1.10 would have one key.
         is_plain_text = isinstance(values, Texts) and not values.column.stored and not is_masked
         return Cell((values.key,), cut_text) if is_plain_text else self._table.cell(values)
 
