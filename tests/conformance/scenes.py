@@ -4,6 +4,7 @@ A scene is one small table with the checks to run on it. They all run together, 
 keeps slow engines quick and shows that checks which share a scan do not disturb one another.
 """
 
+import json
 from dataclasses import dataclass, field
 
 NOW = "2025-06-10T12:00:00Z"
@@ -54,3 +55,21 @@ def fails(check, says, **facts):
 
 def errs(check, says):
     return Case(check, "error", says=says)
+
+
+def summarised(report):
+    """The checks' results, as they are after a trip through JSON."""
+    return json.loads(json.dumps(report.to_dict(), allow_nan=False))["checks"]
+
+
+def disagreement(case, result):
+    records = result["record_anomalies"]
+    said = result["error"] or (result["shape_anomaly"] or {}).get("message", "")
+    expected = {"status": case.status, **case.facts}
+    if case.bad is not None:
+        expected |= {"violations": len(case.bad), "ids": case.bad}
+    actual = {**result, "ids": sorted(record["row"]["id"] for record in records)}
+    first = min(records, key=lambda record: record["row"]["id"])["message"] if records else ""
+    if {key: actual[key] for key in expected} == expected and case.says in said and case.record in first:
+        return None
+    return f"{case}\n  got { ({key: actual[key] for key in expected}) } {said!r} {first!r} {result['note']}"

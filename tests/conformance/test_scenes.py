@@ -1,14 +1,18 @@
 """The same cases on every engine."""
 
-import json
-
 import pytest
 
 from airflow_dq_provider.core.rules import RULES, RowCheck
-from tests.conformance import limit_scenes, table_scenes, time_scenes, value_scenes
-from tests.conformance.scenes import NOW
+from tests.conformance import limit_scenes, number_scenes, table_scenes, time_scenes, value_scenes
+from tests.conformance.scenes import NOW, disagreement, summarised
 
-SCENES = [*time_scenes.SCENES, *value_scenes.SCENES, *table_scenes.SCENES, *limit_scenes.SCENES]
+SCENES = [
+    *time_scenes.SCENES,
+    *value_scenes.SCENES,
+    *table_scenes.SCENES,
+    *number_scenes.SCENES,
+    *limit_scenes.SCENES,
+]
 BUILT_IN = {name: rule for name, rule in RULES.items() if rule.__module__.startswith("airflow_dq_provider")}
 # A row rule is `empty` on no rows. These have an answer all the same.
 WHEN_EMPTY = {
@@ -33,21 +37,7 @@ def run(store, scene, checks, **options):
             {**each, "ref_table": reference} if each.get("ref_table") == "reference" else each
             for each in checks
         ]
-    summary = store.evaluate(table, checks, **{"now": NOW, **scene.options, **options}).to_dict()
-    return json.loads(json.dumps(summary, allow_nan=False))["checks"]
-
-
-def disagreement(case, result):
-    records = result["record_anomalies"]
-    said = result["error"] or (result["shape_anomaly"] or {}).get("message", "")
-    expected = {"status": case.status, **case.facts}
-    if case.bad is not None:
-        expected |= {"violations": len(case.bad), "ids": case.bad}
-    actual = {**result, "ids": sorted(record["row"]["id"] for record in records)}
-    first = min(records, key=lambda record: record["row"]["id"])["message"] if records else ""
-    if {key: actual[key] for key in expected} == expected and case.says in said and case.record in first:
-        return None
-    return f"{case}\n  got { ({key: actual[key] for key in expected}) } {said!r} {first!r} {result['note']}"
+    return summarised(store.evaluate(table, checks, **{"now": NOW, **scene.options, **options}))
 
 
 @each_scene(SCENES)

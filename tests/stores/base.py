@@ -57,6 +57,11 @@ class Store:
         self.execute(*statements)
         return name
 
+    def create_from(self, name, query):
+        """Make a table of a query in the engine's own SQL, and give its name."""
+        self.execute(f"CREATE TABLE {name} AS {query}")
+        return name
+
     def select(self, columns, rows):
         """The rows as one query, for engines on which each statement takes long."""
         values = (
@@ -68,7 +73,7 @@ class Store:
             for name, kind in zip(names, columns.values(), strict=True)
         )
         source = f"(VALUES ({'), ('.join(values)})) AS given ({', '.join(names)})"
-        return f"SELECT {', '.join(typed_names)} FROM {source}" + " LIMIT 0" * (not rows)
+        return f"SELECT {', '.join(typed_names)} FROM {source}" + ("" if rows else " LIMIT 0")
 
     def quote(self, name):
         return '"' + name.replace('"', '""') + '"'

@@ -44,6 +44,10 @@ class BigQuery(Store):
         self.service.create_table(name, self.select(columns, rows), ignore_case=ignore_case)
         return name
 
+    def create_from(self, name, query):
+        self.service.create_table(name, query)
+        return name
+
     def select(self, columns, rows):
         fields = ", ".join(f"{self.quote(column)} {self.types[kind]}" for column, kind in columns.items())
         structs = ", ".join(f"STRUCT({', '.join(map(self.literal, row, columns.values()))})" for row in rows)

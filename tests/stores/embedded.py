@@ -1,3 +1,4 @@
+import math
 import sqlite3
 from contextlib import closing
 from typing import ClassVar
@@ -10,6 +11,7 @@ from tests.stores.base import Store, typed
 class SQLite(Store):
     lacks: ClassVar = {
         "infinity": "it keeps times as text, where 'infinity' is merely unreadable",
+        "a limit on digits": "Python settles its close calls",
         "nan": "it stores NaN as NULL",
         "wide decimals": "it keeps decimals as floats",
         "runtime errors": "a bad cast gives zero, not an error",
@@ -22,6 +24,8 @@ class SQLite(Store):
     def literal(self, value, kind):
         if value is None or isinstance(value, bool):
             return {None: "NULL", True: "1", False: "0"}[value]
+        if value in (math.inf, -math.inf):
+            return "9e999" if value > 0 else "-9e999"
         return "'" + str(typed(value, kind)).replace("'", "''") + "'"
 
     def execute(self, *statements):

@@ -13,6 +13,7 @@ class MariaDB(Store):
 
     lacks: ClassVar = {
         "infinity": "it has no such time",
+        "infinite floats": "it has no such number",
         "nan": "it has no such number",
         "runtime errors": "a bad cast gives zero, not an error",
         "zone for each row": "it is refused by name, as CONVERT_TZ covers 1970 to 2038 only",

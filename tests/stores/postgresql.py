@@ -5,6 +5,7 @@ from tests.stores.base import Store
 
 
 class PostgreSQL(Store):
+    lacks: ClassVar = {"a limit on digits": "its decimals have none"}
     types: ClassVar = {**Store.types, "nocase": "TEXT COLLATE ignoring_case"}
 
     def __init__(self, request, cleanup):

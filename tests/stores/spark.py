@@ -25,7 +25,10 @@ class Spark(Store):
         self.session.conf.set("spark.sql.ansi.enabled", self.ansi)
 
     def create(self, name, columns, rows):
-        self.execute(f"CREATE TEMP VIEW {name} AS {self.select(columns, rows)}")
+        return self.create_from(name, self.select(columns, rows))
+
+    def create_from(self, name, query):
+        self.execute(f"CREATE TEMP VIEW {name} AS {query}")
         return name
 
     def quote(self, name):

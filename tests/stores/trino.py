@@ -25,8 +25,7 @@ class Trino(Store):
         self.connection = cleanup.enter_context(closing(connect(self.source)))
 
     def create(self, name, columns, rows):
-        self.execute(f"CREATE TABLE {name} AS {self.select(columns, rows)}")
-        return name
+        return self.create_from(name, self.select(columns, rows))
 
     def literal(self, value, kind):
         return super().literal(

@@ -215,7 +215,7 @@ class Dialect(ABC):
 
     # Numbers
 
-    integer_sum = SUM
+    integer_sum = decimal_sum = SUM
     as_integer = Template("CAST({0} AS BIGINT)")
     as_small_integer = Template("CAST({0} AS INTEGER)")
     as_double = Template("CAST({0} AS DOUBLE)")

@@ -40,7 +40,7 @@ class BigQueryDialect(ArithmeticDialect):
 
     text_escapes = BACKSLASH_ESCAPES
     count_where = Template("COUNTIF({0})")
-    integer_sum = Template("SUM(CAST({0} AS NUMERIC))")
+    integer_sum = decimal_sum = Template("SUM(CAST({0} AS BIGNUMERIC))")
     float_sum = two_part_sum("COALESCE(SAFE_CAST({0} AS NUMERIC), 0)", "CAST({0} AS FLOAT64)")
     # An outer join needs an = between its sides.
     same = Template("COALESCE('=' || CAST({0} AS STRING), '') = COALESCE('=' || CAST({1} AS STRING), '')")

@@ -4,24 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from decimal import Context, Decimal
+from decimal import Decimal
 from typing import Literal
 
-from airflow_dq_provider.core.basics.numbers import WIDE, read_number
+from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.config.arguments import attempt
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import NEVER, is_not
-from airflow_dq_provider.core.sql.value import MAX, MIN, ROW_COUNT, SUM, Sql, Template, aliased
+from airflow_dq_provider.core.rules.support.sums import NumberFigure
+from airflow_dq_provider.core.sql.value import ROW_COUNT, Sql, Template, aliased
 from airflow_dq_provider.core.table.measures import Aggregate, Count, Expression, Measuring, Query
 from airflow_dq_provider.core.table.table import Table
-from airflow_dq_provider.core.table.values import Numbers, Values
+from airflow_dq_provider.core.table.values import Values
 
 Function = Literal["sum", "avg", "min", "max", "count", "distinct"]
 Outcome = Decimal | str | None
 """The number, None where there were no values, or the reason why there can be none."""
 
-_SURE_DIGITS = {Kind.FLOAT: 15, Kind.SINGLE: 6}
 _EXPRESSION_DIGITS = 12
 _COUNT_DISTINCT = Template("COUNT(DISTINCT {0})")
 
@@ -52,7 +50,10 @@ def of_field(table: Table, field: str, function: Function) -> Formula:
         return Formula([table.count(table.values(field).is_present)], Decimal)
     if function == "distinct":
         return _distinct_count(table, table.values(field))
-    return _of_numbers(table, table.numbers(field), function)
+    numbers = table.numbers(field)
+    table.refuse_masked([numbers.name])
+    figure = NumberFigure(table, numbers, function)
+    return Formula(figure.parts, figure.read)
 
 
 def of_expression(table: Table, expression: str) -> Formula:
@@ -73,43 +74,10 @@ def aggregate_expression(table: Table, expression: str) -> Measuring[Outcome]:
 
 
 def _distinct_count(table: Table, values: Values) -> Formula:
-    """A value has just one of its keys: the second is for those that could not be converted."""
-    parts = [table.aggregate(_COUNT_DISTINCT, key, values.is_present) for key in values.keys]
+    parts = [table.aggregate(_COUNT_DISTINCT, key, values.is_present) for key in values.sole_keys]
     distinct = table.select(aliased([Sql("1")], "m"), values.is_present, group_by=values.keys)
     shortcut = table.query(table.dialect.select([ROW_COUNT], table.dialect.subquery(distinct)))
     return Formula(parts, lambda *counts: Decimal(sum(counts)), shortcut)
-
-
-def _of_numbers(table: Table, numbers: Numbers, function: Function) -> Formula:
-    table.refuse_masked([numbers.name])
-    readable = is_not(numbers.column.unreadable)  # A NaN need not be kept out: it ends in no figure anyway.
-    template = {"min": MIN, "max": MAX}.get(function, SUM)
-    sums_floats = numbers.is_float and function in ("sum", "avg")
-    if sums_floats:
-        template = table.dialect.float_sum
-    elif numbers.column.kind is Kind.INTEGER and function in ("sum", "avg"):
-        template = table.dialect.integer_sum
-    parts: list[Count | Aggregate] = [
-        table.count(numbers.unreadable or NEVER),
-        table.count(numbers.is_present),
-        table.aggregate(template, numbers.sql, readable),
-    ]
-    if sums_floats:
-        parts.append(table.aggregate(Template("SUM(ABS({0}))"), numbers.sql, readable))
-
-    def read(bad: int, count: int, figure: object, magnitude: object = None) -> Outcome:
-        if bad:
-            return f"{bad} of its values are not numbers"
-        exact = _finite(figure if sums_floats else numbers.render(figure))
-        if not isinstance(exact, Decimal):
-            return exact
-        if magnitude:
-            # Digits past these are the floats' own error: 0.1 + 0.2 - 0.3 is zero.
-            last_digit = read_number(magnitude).adjusted() + 1 - _SURE_DIGITS[numbers.column.kind]
-            exact = exact.quantize(Decimal(1).scaleb(last_digit), context=WIDE)
-        return Context(prec=15).divide(exact, count) if function == "avg" else exact
-
-    return Formula(parts, read)
 
 
 def _finite(figure: object) -> Decimal | str | None:

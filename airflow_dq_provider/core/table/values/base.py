@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Column
-from airflow_dq_provider.core.sql.conditions import when
+from airflow_dq_provider.core.sql.conditions import coalesce, when
 from airflow_dq_provider.core.sql.value import Need, Sql, joined, sql
 
 MASK = "****"
@@ -61,6 +61,13 @@ class Values:
     def keys(self) -> list[Sql]:
         """What to group by: ``key``, and what tells apart the texts that it takes for one."""
         return [self.key, *filter(None, [self.column.text_key or self.unread])]
+
+    @property
+    def sole_keys(self) -> list[Sql]:
+        """Keys of which each value has just one, so that their distinct counts add up."""
+        if self.column.text_key:
+            return [coalesce(self.column.text_key, self.stored)]
+        return self.keys
 
     @property
     def unread(self) -> Sql | None:

@@ -245,6 +245,13 @@ class SpeltNumbers(Numbers):
     def keys(self) -> list[Sql]:
         return [*super().keys, self.long_digits()]
 
+    @property
+    def sole_keys(self) -> list[Sql]:
+        dialect, digits = self.dialect, self.long_digits()
+        whole = dialect.concat(dialect.concat(digits, dialect.literal(" ")), dialect.as_text(self.nearest))
+        short, long = when(sql("{} = ''", digits), self.key), when(sql("{} <> ''", digits), whole)
+        return [short, long, *filter(None, [self.unread])]
+
     def where(self, operator: Operator, bound: Decimal) -> Sql:
         double, digits = self.literal(bound), self.dialect.literal(digits_of(bound))
         less = is_less(self.nearest, self.digits, digits)
@@ -285,7 +292,7 @@ class SpeltNumbers(Numbers):
 
     def cell(self, *, cut: bool) -> Cell:
         def render(number: str | None, stored: str | None) -> int | float | str | None:
-            return cut_text(stored) if number is None else json_number(Decimal(number))
+            return cut_text(stored) if number is None else self.render(Decimal(number))
 
         readable = sql("{} IS NOT NULL", self.sql)
         return Cell((when(readable, self.printed), self.as_text(self.stored, cut=cut)), render)
