@@ -174,7 +174,8 @@ ARGUMENTS = st.sampled_from(
 
 @given(st.lists(st.tuples(st.integers(0, len(GOOD)), st.integers(0, 5), st.sampled_from(PIECES)), max_size=4))
 def test_damaged_text_is_read_or_refused_but_never_crashes(read, edits):
-    assert load_rules(read, text := GOOD)
+    text = GOOD
+    assert load_rules(read, text)
     for start, length, piece in edits:
         text = text[:start] + piece + text[start + length :]
     with suppress(ConfigurationError):
