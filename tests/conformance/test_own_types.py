@@ -88,7 +88,7 @@ def test_a_month_is_thirty_days(store, spelling):
         "postgresql duckdb mysql": "CAST('{}' AS JSON)",
         "trino bigquery": "JSON '{}'",
         "spark": "PARSE_JSON('{}')",
-        "sqlite": "'{}'",
+        "sqlite mariadb": "'{}'",
     }
 )
 def test_json_compares_by_what_it_says(store, spelling):
@@ -201,3 +201,24 @@ def test_a_sum_may_outgrow_its_integer(store, spelling):
         passes(rule("metric", "v", aggregate="avg", value=1700000000000002)),
     ]
     verify(store, ["1700000000000001", "1700000000000003"] * 3000, cases, declared=spelling)
+
+
+@on({"duckdb": None})
+def test_integers_wider_than_any_decimal(store, spelling):
+    unsigned = store.create_from("unsigned", f"SELECT 1 AS id, CAST('{2**127}' AS UHUGEINT) AS v")
+    cases = [
+        flags(rule("minValue", "v", value=2**127), [1]),
+        flags(rule("expectedValues", "v", values=[2**127 - 1, 2**128]), []),
+        flags(rule("existsIn", "v", ref_table=unsigned), [1]),
+    ]
+    verify(store, [f"CAST('{2**127 - 1}' AS HUGEINT)"], cases)
+    verify(store, [f"CAST('{2**127}' AS UHUGEINT)"], [flags(rule("minValue", "v", value=-1), [])])
+
+
+@on({"sqlite": "INTEGER"})
+def test_text_in_a_column_of_numbers_equals_only_itself(store, spelling):
+    cases = [
+        flags(rule("existsIn", "v", ref_filter="id = 1"), [2]),
+        flags(rule("existsIn", "v", ref_field="t", ref_filter="id > 0"), [1]),
+    ]
+    verify(store, ["'A7'", "5"], cases, declared=spelling, texts=["0", "5.0"])

@@ -108,7 +108,7 @@ def _compare_gap(one: str, other: str, relation: str, amount: str, is_percent: b
 
 
 def _json(text: str | None) -> str | None:
-    """One spelling for all documents that say the same. Text that is no JSON stays as it is."""
+    """One spelling for all documents that say the same. Text that is no JSON is taken for a string."""
 
     def number(digits: str) -> Decimal:
         return WIDE.plus(Decimal(digits)).normalize(WIDE)
@@ -116,10 +116,12 @@ def _json(text: str | None) -> str | None:
     def by_key(pairs: list[tuple[str, object]]) -> dict[str, object]:
         return dict(sorted(dict(pairs).items()))
 
+    if text is None:
+        return None
     try:
-        return text and repr(json.loads(text, parse_int=number, parse_float=number, object_pairs_hook=by_key))
+        return repr(json.loads(text, parse_int=number, parse_float=number, object_pairs_hook=by_key))
     except (ValueError, ArithmeticError, RecursionError):
-        return text
+        return repr(text)
 
 
 class _ExactSum:

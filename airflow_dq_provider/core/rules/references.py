@@ -35,8 +35,8 @@ class _Lookup(FieldCheck):
         values = pair.one
         keys = [table.dialect.join_key(key) for key, _ in pair.keys]
         ref_keys = [table.dialect.join_key(key) for _, key in pair.keys]
-        # What cannot be read is found nowhere, though some engines take one NaN to equal another.
-        known = reference.select(aliased(ref_keys, "k"), is_not(pair.other.unreadable), distinct=True)
+        # NaN is found nowhere, though some engines take one to equal another.
+        known = reference.select(aliased(ref_keys, "k"), is_not(pair.other.is_nan), distinct=True)
         found = look_up(table.dialect, keys, known, nulls_match=False)
         if self.must_exist:
             violation, place = all_of(values.is_present, sql("{} IS NULL", found)), "not in"

@@ -34,7 +34,7 @@ class DuckDBDialect(Dialect):
         "blob": TypeFamily.BINARY,
         "json|variant": TypeFamily.JSON,
     }
-    whole_digits: ClassVar = {"ubigint": 20, "u?hugeint": 39}
+    whole_digits: ClassVar = {"ubigint": 20, "hugeint": 39, "uhugeint": 40}
 
     fence = Template("{0} OFFSET 0")
     count_where = Template("COUNT_IF({0})")

@@ -14,7 +14,7 @@ from airflow_dq_provider.core.sql.value import Sql, sql
 from airflow_dq_provider.core.table.pairs.base import Comparator, Verdict
 from airflow_dq_provider.core.table.values import Numbers
 from airflow_dq_provider.core.table.values.digits import LARGEST_DOUBLE, significant_digits
-from airflow_dq_provider.core.table.values.numbers import Floats, MixedNumbers
+from airflow_dq_provider.core.table.values.floats import Floats, MixedNumbers
 
 _DOUBLE_ERROR, _SINGLE_ERROR = Sql("4e-16"), Sql("2e-7")
 

@@ -7,7 +7,7 @@ from airflow_dq_provider.core.table.pairs.base import FAILS, Comparator, Pair, V
 from airflow_dq_provider.core.table.pairs.gaps import Gap
 from airflow_dq_provider.core.table.values import Numbers
 from airflow_dq_provider.core.table.values.digits import is_less
-from airflow_dq_provider.core.table.values.numbers import Floats, MixedNumbers
+from airflow_dq_provider.core.table.values.floats import Floats, MixedNumbers
 
 
 class NumberPair(Pair):

@@ -27,6 +27,8 @@ class Cell(NamedTuple):
 class Values:
     """A column of a type that checks can show and test for NULL, but know nothing more about."""
 
+    is_nan: Sql | None = None
+
     def __init__(self, dialect: Dialect, column: Column) -> None:
         self.dialect = dialect
         self.column = column

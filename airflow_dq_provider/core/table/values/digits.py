@@ -6,6 +6,7 @@ Two that round to the same double are of one size, and their significant digits 
 
 import math
 import struct
+import sys
 from decimal import Decimal
 
 from airflow_dq_provider.core.engines.dialect import Dialect
@@ -13,6 +14,8 @@ from airflow_dq_provider.core.sql.value import Sql, joined, sql
 
 SURE_DIGITS = 15
 """A number with no more digits than this is the shortest printed form of its double."""
+GAPLESS = 2**53
+"""Below this a double holds every integer."""
 LARGEST_DOUBLE = Sql("1.7976931348623157e308")
 _LARGEST_SINGLE = Sql("3.4028234663852886e38")
 _ALL_BUT_SIGNIFICANT = "^[-+0.]+|[0.]*[eE].*$|[0.]+$|[.]"
@@ -65,6 +68,11 @@ def _rounded(dialect: Dialect, double: Sql, exponent: Sql) -> Sql:
     whole = dialect.as_integer(sql("FLOOR({0} + 25e-2) + CEIL({0} - 25e-2)", half))
     tail = dialect.concat(dialect.literal("e"), dialect.as_text(exponent))
     return dialect.parse_double(dialect.concat(dialect.as_text(whole), tail))
+
+
+def nearest_double(number: Decimal) -> float:
+    """The nearest that is finite."""
+    return max(min(float(number), sys.float_info.max), -sys.float_info.max)
 
 
 def nearest_single(number: float) -> float:

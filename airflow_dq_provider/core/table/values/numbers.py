@@ -16,22 +16,19 @@ from airflow_dq_provider.core.basics.numbers import WIDE, json_number, read_numb
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.sql.columns import FLOAT_KINDS, Column, Kind
 from airflow_dq_provider.core.sql.conditions import OPPOSITE, Operator, all_of, any_of, compare, when
-from airflow_dq_provider.core.sql.value import Sql, joined, shared, sql
+from airflow_dq_provider.core.sql.value import Sql, joined, sql
 from airflow_dq_provider.core.table.values.base import Cell, Values, cut_text
 from airflow_dq_provider.core.table.values.digits import (
+    GAPLESS,
     SURE_DIGITS,
     ParsedNumber,
     digits_of,
     is_less,
-    nearest_single,
+    nearest_double,
+    parsed_number,
     shortest_single,
     significant_digits,
-    single_as_printed,
 )
-
-_LARGEST = math.nextafter(math.inf, 0)
-_GAPLESS, _INTEGERS = 2**53, 2**63
-"""Below the first a double holds every integer, and below the second a BIGINT does."""
 
 
 class Numbers(Values):
@@ -44,7 +41,8 @@ class Numbers(Values):
         self.size = None if self.is_float else column.digits or dialect.digits(column.kind, column.type_name)
         """How many digits the type has before and after the point, if it has a limit."""
         if dialect.is_nan and (self.is_float or (column.kind is Kind.DECIMAL and dialect.decimals_hold_nan)):
-            self.unreadable = any_of(self.unreadable, dialect.is_nan(self.sql))
+            self.is_nan = dialect.is_nan(self.sql)
+            self.unreadable = any_of(self.unreadable, self.is_nan)
 
     @property
     def key(self) -> Sql:
@@ -69,6 +67,9 @@ class Numbers(Values):
         """Single-precision floats as the doubles that they print as, and any other numbers as they are."""
         return self
 
+    def as_spelt(self) -> SpeltNumbers:
+        return SpeltNumbers(self.dialect, replace(self.column, sql=parsed_number(self.nearest, self.printed)))
+
     @property
     def digits(self) -> Sql:
         return significant_digits(self.dialect, self.printed)
@@ -79,7 +80,7 @@ class Numbers(Values):
         if self.size and sum(self.size) <= SURE_DIGITS:
             return None
         if self.size and not self.size[1]:
-            return sql("{0} NOT BETWEEN -{1} AND {1}", self.sql, 10**SURE_DIGITS)
+            return sql("ABS({}) >= 1e{}", self.dialect.as_double(self.sql), SURE_DIGITS)
         return sql("LENGTH({}) > {}", self.printed, SURE_DIGITS)
 
     def long_digits(self, *, against_floats: bool = False) -> Sql:
@@ -98,10 +99,12 @@ class Numbers(Values):
 
     def where(self, operator: Operator, bound: Decimal) -> Sql:
         held = self._held(bound)
+        if held is not None and self._has_no_literal(held):
+            return self.as_spelt().where(operator, bound)
         if held is None:
             holds = (operator[0] == "<") == (bound > 0)
             return sql("{0} = {0}" if holds else "{0} <> {0}", self.sql)
-        return compare(self.sql, _moved(operator, bound, held), self.literal(held))
+        return compare(self.sql, moved(operator, bound, held), self.literal(held))
 
     def fails(self, operator: Operator, bound: Decimal) -> Sql:
         """True unless the value is NULL or stands in that relation to the bound."""
@@ -117,7 +120,14 @@ class Numbers(Values):
 
     def _among(self, numbers: Sequence[Decimal]) -> Sql:
         possible = [number for number in numbers if number == self._held(number)]
+        if any(map(self._has_no_literal, possible)):
+            return self.as_spelt().among(possible)
         return super().among(possible) if possible else when(self.is_present, Sql("FALSE"))
+
+    def _has_no_literal(self, number: Decimal) -> bool:
+        """The widest integers of DuckDB have a digit more than its decimals, and one has no sign."""
+        whole, most = self.size[0] if self.size else 0, self.dialect.max_digits or math.inf
+        return whole > most and not 0 <= number < 10**most
 
     def _read(self, value: object) -> Decimal:
         try:
@@ -158,71 +168,8 @@ class Numbers(Values):
         if self.column.kind is Kind.SINGLE:
             value = shortest_single(value)
         if isinstance(value, float):
-            return int(value) if value.is_integer() and abs(value) < _GAPLESS else value
+            return int(value) if value.is_integer() and abs(value) < GAPLESS else value
         return json_number(Decimal(value))
-
-
-class Floats(Numbers):
-    """Floats of either precision."""
-
-    @property
-    def nearest(self) -> Sql:
-        return self.sql
-
-    @property
-    def may_be_long(self) -> Sql | None:
-        return None
-
-    def as_doubles(self) -> Floats:
-        if self.column.kind is not Kind.SINGLE:
-            return self
-        double = shared(single_as_printed(self.dialect, self.sql))
-        return Floats(self.dialect, replace(self.column, kind=Kind.FLOAT, sql=double))
-
-    def _held(self, number: Decimal) -> Decimal | None:
-        double = max(min(float(number), _LARGEST), -_LARGEST)
-        if self.column.kind is Kind.SINGLE and math.isfinite(single := nearest_single(double)):
-            double = shortest_single(single)
-        return Decimal(repr(double))
-
-    def literal(self, value: object) -> Sql:
-        double = float(str(value))
-        if self.column.kind is Kind.SINGLE and math.isfinite(single := nearest_single(double)):
-            double = single
-        return self.dialect.number_literal(Decimal(double), Kind.FLOAT)
-
-
-class MixedNumbers(Numbers):
-    """A column of SQLite's, which holds integers and floats side by side whatever its type."""
-
-    @property
-    def key(self) -> Sql:
-        return self.dialect.large_float_as_printed(self.sql) if self.is_float else self.sql
-
-    @property
-    def nearest(self) -> Sql:
-        return self.dialect.as_double(self.sql)
-
-    def where(self, operator: Operator, bound: Decimal) -> Sql:
-        held = self._held(bound)
-        return compare(self._subject([held]), _moved(operator, bound, held), self.literal(held))
-
-    def _among(self, numbers: Sequence[Decimal]) -> Sql:
-        possible = [number for number in numbers if number == self._held(number)]
-        return sql("{} IN ({})", self._subject(possible), joined(map(self.literal, possible)))
-
-    def _subject(self, constants: Sequence[Decimal]) -> Sql:
-        return self.key if any(abs(each) >= _GAPLESS for each in constants) else self.sql
-
-    def _held(self, number: Decimal) -> Decimal:
-        if _GAPLESS // 2 <= abs(number) < Decimal(repr(float(_INTEGERS))):
-            return Decimal(min(max(int(number), -_INTEGERS), _INTEGERS - 1))
-        return Decimal(repr(max(min(float(number), _LARGEST), -_LARGEST)))
-
-    def literal(self, value: object) -> Sql:
-        number = Decimal(str(value))
-        is_integer = number == number.to_integral_value() and -_INTEGERS <= number < _INTEGERS
-        return self.dialect.number_literal(number, Kind.INTEGER if is_integer else Kind.FLOAT)
 
 
 class SpeltNumbers(Numbers):
@@ -287,7 +234,7 @@ class SpeltNumbers(Numbers):
         )
 
     def literal(self, value: object) -> Sql:
-        double = max(min(float(str(value)), _LARGEST), -_LARGEST)
+        double = nearest_double(Decimal(str(value)))
         return self.dialect.number_literal(Decimal(double), Kind.FLOAT)
 
     def cell(self, *, cut: bool) -> Cell:
@@ -302,7 +249,7 @@ def _long(digits: str) -> str:
     return digits if len(digits) > SURE_DIGITS else ""
 
 
-def _moved(operator: Operator, bound: Decimal, held: Decimal) -> str:
+def moved(operator: Operator, bound: Decimal, held: Decimal) -> str:
     """The operator that asks of the nearby value what this one asks of the bound."""
     if held == bound:
         return operator

@@ -10,7 +10,8 @@ from airflow_dq_provider.core.sql.value import shared
 from airflow_dq_provider.core.table.values.base import Values
 from airflow_dq_provider.core.table.values.digits import ParsedNumber, parsed_number
 from airflow_dq_provider.core.table.values.durations import Durations
-from airflow_dq_provider.core.table.values.numbers import Floats, MixedNumbers, Numbers, SpeltNumbers
+from airflow_dq_provider.core.table.values.floats import Floats, MixedNumbers
+from airflow_dq_provider.core.table.values.numbers import Numbers, SpeltNumbers
 from airflow_dq_provider.core.table.values.others import Booleans, Documents, Nested, Texts, Uuids
 from airflow_dq_provider.core.table.values.times import Times
 
