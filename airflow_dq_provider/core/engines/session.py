@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.basics.names import find_name, suggest_names
 from airflow_dq_provider.core.basics.times import from_micros
+from airflow_dq_provider.core.engines.catalogue import Catalogue
 from airflow_dq_provider.core.engines.driver import BATCH_ROWS, Driver, Row, Rowless, StatementError
 from airflow_dq_provider.core.errors import CheckError, SourceError, SourceNotFoundError
 from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation, stored_column
@@ -28,6 +29,7 @@ _NAME_PART = re.compile(r'"((?:[^"]|"")+)"|`([^`]+)`|([^.]+)')
 class Session(Driver, ABC):
     """Subclasses say how to start a snapshot, describe columns and interrupt a query."""
 
+    catalogue_class: ClassVar[type[Catalogue]] = Catalogue
     max_outputs: ClassVar[int] = 1000
     """How many measures one SELECT may hold."""
     billed_by_scan: ClassVar[bool] = False
@@ -59,6 +61,10 @@ class Session(Driver, ABC):
     @abstractmethod
     def describe(self, source: Sql) -> list[ColumnType]:
         """The columns of what follows FROM."""
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return self.catalogue_class(self.dialect, self.fetch)
 
     def now(self) -> datetime:
         """The database's clock. It is read once the snapshot is open."""
@@ -113,7 +119,7 @@ class Session(Driver, ABC):
     def table_relation(self, name: str) -> Relation:
         parts = [double.replace('""', '"') or back or bare for double, back, bare in _NAME_PART.findall(name)]
         try:
-            return self._table_relation(name, parts or [name])
+            return self._table_at(name, parts or [name])
         except StatementError as error:
             failure = error
         # A table's own name may hold a dot, so the whole of the name is a candidate too.
@@ -125,7 +131,7 @@ class Session(Driver, ABC):
             hint = suggest_names(name, [each for each in known if len(known[each]) == len(parts)])
             raise self.unknown_table(name, failure, hint)
         try:
-            return self._table_relation(name, known[match])
+            return self._table_at(name, known[match])
         except CheckError:
             raise SourceError(f"The table '{name}' cannot be read: {failure}") from None
 
@@ -134,6 +140,10 @@ class Session(Driver, ABC):
         if self.is_missing(failure):
             return SourceNotFoundError(f"There is no table '{name}'{hint}")
         return SourceError(f"The table '{name}' cannot be read: {failure}")
+
+    def _table_at(self, name: str, parts: Sequence[str]) -> Relation:
+        relation = self._table_relation(name, parts)
+        return relation if any(column.error for column in relation.columns) else replace(relation, path=parts)
 
     def _table_relation(self, name: str, parts: Sequence[str]) -> Relation:
         relation = self.relation(name, self.dialect.quote(*parts), parts[-1])

@@ -50,6 +50,8 @@ class CheckResult:
     description: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     expected: Range | None = None
+    proved_by: str | None = None
+    """What the engine enforces that made it needless to look for bad rows."""
     unjudged: bool = False
     """It passed only because it has too little past to compare with."""
     muted: Muted | None = None

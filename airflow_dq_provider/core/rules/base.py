@@ -162,6 +162,9 @@ class RowCheck(Tolerant):
 
 def _count(table: Table, test: RowTest) -> Measuring[tuple[int, int]]:
     """How many rows there are, and how many are bad."""
+    if test.proof:
+        [evaluated] = yield [table.count()]
+        return evaluated, 0
     if test.count is None:
         evaluated, violations = yield [table.count(), table.count(test.condition)]
     elif test.counts_all:

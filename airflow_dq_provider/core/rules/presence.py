@@ -5,7 +5,7 @@ from __future__ import annotations
 from airflow_dq_provider.core.rules.base import FieldCheck, FieldsCheck
 from airflow_dq_provider.core.rules.support.findings import RowTest
 from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import all_of
+from airflow_dq_provider.core.sql.conditions import NEVER, all_of
 from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.value import sql
 from airflow_dq_provider.core.table.table import Table
@@ -18,7 +18,10 @@ class NotNull(FieldsCheck):
 
     def test(self, table: Table) -> RowTest:
         fields = [table.values(name) for name in self.field_names]
-        return RowTest(fields, [values.is_null for values in fields], "null", quotes_values=False)
+        required = table.fields.guarantees.not_null
+        violations = [NEVER if values.name in required else values.is_null for values in fields]
+        proof = "NOT NULL" if all(violation is NEVER for violation in violations) else None
+        return RowTest(fields, violations, "null", quotes_values=False, proof=proof)
 
 
 class AnyNotNull(FieldsCheck):

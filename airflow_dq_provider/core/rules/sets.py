@@ -12,7 +12,8 @@ from airflow_dq_provider.core.basics.names import listed
 from airflow_dq_provider.core.config.arguments import Members, Name
 from airflow_dq_provider.core.rules.base import Check, FieldCheck, FieldsCheck
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
-from airflow_dq_provider.core.sql.conditions import any_of, is_not, when
+from airflow_dq_provider.core.sql.columns import Kind
+from airflow_dq_provider.core.sql.conditions import NEVER, any_of, is_not, when
 from airflow_dq_provider.core.sql.value import ROW_COUNT, SUM, Sql, aliased, joined, output_names, sql
 from airflow_dq_provider.core.table.measures import Measuring, Query
 from airflow_dq_provider.core.table.pairs import among
@@ -100,6 +101,8 @@ class Unique(FieldsCheck):
     def test(self, table: Table) -> RowTest:
         fields = [table.values(name) for name in self.field_names]
         groups = [table.values(name) for name in self.group_by]
+        if _holds_a_key(table, groups + fields):
+            return RowTest(fields, NEVER, "not unique", proof="UNIQUE")
         keys = [table.dialect.join_key(key) for values in groups + fields for key in values.keys]
         keys = list(dict.fromkeys(keys))
         repeats = table.select(aliased(keys, "k"), group_by=keys, having=_IS_REPEATED)
@@ -108,6 +111,13 @@ class Unique(FieldsCheck):
         counts_all = table.relation.costly
         count = _count_repeats(table, keys, counts_all=counts_all)
         return RowTest(fields, violation, "not unique", count=count, counts_all=counts_all, joins=True)
+
+
+def _holds_a_key(table: Table, fields: Sequence[Values]) -> bool:
+    """An index lets NULL repeat, and tells apart two spellings that a check reads as one value."""
+    guarantees = table.fields.guarantees
+    as_stored = {each.name for each in fields if not each.is_converted and each.column.kind is not Kind.OTHER}
+    return any(key <= as_stored & guarantees.not_null for key in guarantees.unique)
 
 
 def _count_repeats(table: Table, keys: Sequence[Sql], *, counts_all: bool) -> Query:

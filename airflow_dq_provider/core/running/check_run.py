@@ -116,6 +116,7 @@ class CheckRun:
             baseline=finding.baseline,
             note=finding.anomaly if finding.empty and not anomalous else finding.note,
             expected=cast("Range | None", finding.expected),
+            proved_by=finding.test.proof if finding.test else None,
             unjudged=finding.unjudged,
             groups=cast("Groups | None", finding.groups),
             sql=listed_sql(self._run.session, finding.sql),

@@ -13,7 +13,7 @@ from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.results.report import MAX_SUMMARY_BYTES
 from airflow_dq_provider.core.running.records import Offenders, RecordReader
 from airflow_dq_provider.core.running.run import Run
-from airflow_dq_provider.core.sql.conditions import all_of, any_of, flag
+from airflow_dq_provider.core.sql.conditions import ALWAYS, all_of, any_of, flag
 from airflow_dq_provider.core.sql.value import Sql, aliased, joined, output_names, sql
 from airflow_dq_provider.core.table.scan import Scan
 
@@ -37,7 +37,11 @@ def fetch_samples(run: Run, checks: Sequence[Offenders]) -> None:
     batches = list(_batches(run, wanting))
     for number, batch in enumerate(batches, 1):
         run.progress(f"Fetching rows, statement {number} of {len(batches)}")
-        _fetch(run, batch, cross_checked, limit)
+        for part in _parts(batch):
+            if unserved := [check for check in batch if _missing(check, limit)]:
+                _fetch(unserved, cross_checked, limit, part)
+    for check in wanting:
+        check.finding.records = _in_order(check.finding.records, run.key_columns)
 
 
 def _even_share(wishes: list[int], total: int) -> int:
@@ -72,28 +76,44 @@ def _batches(run: Run, checks: Sequence[Offenders]) -> Iterator[Sequence[Offende
     yield from ([check] for check in alone)
 
 
-def _fetch(run: Run, checks: Sequence[Offenders], others: Sequence[Offenders], limit: int) -> None:
+def _parts(checks: Sequence[Offenders]) -> Sequence[Sql]:
+    """Bad rows are usually the newest, which a scan reaches last. So those are looked at first."""
+    scan = checks[0].table.scan
+    # A join would be worked out once for each part.
+    if not scan.relation.path or any(check.test.joins for check in checks):
+        return [ALWAYS]
+    newest = scan.session.catalogue.newest_rows(scan.relation)
+    # Written so, the rest is no range, and an engine can still scan it in parallel.
+    return [ALWAYS] if newest is None else [newest, sql("({}) IS NOT TRUE", newest)]
+
+
+def _missing(check: Offenders, limit: int) -> int:
+    return min(limit, check.violations) - len(check.finding.records)
+
+
+def _fetch(checks: Sequence[Offenders], others: Sequence[Offenders], limit: int, part: Sql) -> None:
     reader = RecordReader(checks, [other for other in others if other not in checks], cut=True)
     try:
-        rows = run.session.fetch(_statement(checks, reader, limit))
+        rows = checks[0].table.scan.session.fetch(_statement(checks, reader, limit, part))
     except CheckError as error:
         if len({*checks, *others}) > 1:
             for check in checks:
-                _fetch(run, [check], (), limit)
+                _fetch([check], (), limit, part)
         else:
             checks[0].finding.note = f"The offending rows could not be fetched: {error}"
         return
     for check in checks:
-        failing = [rows[index] for index in reader.failing(check, rows)[:limit]]
+        failing = [rows[index] for index in reader.failing(check, rows)[: _missing(check, limit)]]
         also = [other for other in others if other is not check]
-        check.finding.records = _in_order(_records(reader, check, also, failing), run.key_columns)
+        check.finding.records += _records(reader, check, also, failing)
 
 
-def _statement(checks: Sequence[Offenders], reader: RecordReader, limit: int) -> Sql:
+def _statement(checks: Sequence[Offenders], reader: RecordReader, limit: int, part: Sql) -> Sql:
     scan = checks[0].table.scan
-    where, outputs = any_of(*(check.condition for check in checks)), aliased(reader.outputs, "c")
+    where = all_of(any_of(*(check.condition for check in checks)), part)
+    outputs = aliased(reader.outputs, "c")
     if len(checks) == 1 or all(check.violations <= limit for check in checks):
-        return scan.select(outputs, where, limit=sum(min(limit, check.violations) for check in checks))
+        return scan.select(outputs, where, limit=sum(_missing(check, limit) for check in checks))
     first_of_each = _first_of_each_pattern if scan.session.billed_by_scan else _first_of_each
     return first_of_each(
         scan.dialect, scan.dialect.subquery(scan.select(outputs, where)), checks, reader, limit

@@ -119,6 +119,8 @@ class Relation:
     """The alias without its quotes, by which the user's SQL can name a whole row."""
     columns: Sequence[Column]
     key: Sequence[str] = ()
+    path: Sequence[str] = ()
+    """The parts of its name, where it is a table or view that may be read whole."""
     pseudo_columns: Sequence[Column] = ()
     """Those that can be named, but that ``*`` leaves out."""
     location: RowLocation | None = None

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from airflow_dq_provider.core.basics.names import find_name, listed, suggest_names
 from airflow_dq_provider.core.config.options import Cast
+from airflow_dq_provider.core.engines.catalogue import Guarantees
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation, Use
@@ -44,6 +46,10 @@ class Fields:
     def names(self) -> list[str]:
         unlisted = {column.name for column in self.relation.pseudo_columns}
         return [name for name in self._columns if name not in unlisted]
+
+    @cached_property
+    def guarantees(self) -> Guarantees:
+        return self.session.catalogue.guarantees(self.relation) if self.relation.path else Guarantees()
 
     def find(self, name: str) -> str | None:
         """The exact match, else the only match that ignores case, else the field with that alias."""

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import duckdb
 
 from airflow_dq_provider.core.engines.driver import Rowless
+from airflow_dq_provider.core.engines.duckdb.catalogue import DuckDBCatalogue
 from airflow_dq_provider.core.engines.duckdb.dialect import DuckDBDialect
 from airflow_dq_provider.core.engines.duckdb.named_files import names_file
 from airflow_dq_provider.core.engines.session import Session
@@ -37,6 +38,7 @@ _COMMIT_FIRST = (
 
 class DuckDBSession(Session):
     dialect = DuckDBDialect()
+    catalogue_class = DuckDBCatalogue
     has_snapshot = True
     set_zone = "SET SESSION TimeZone ="
     survives_errors: ClassVar[bool] = False

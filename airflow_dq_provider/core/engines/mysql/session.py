@@ -9,6 +9,7 @@ from typing import Any
 from airflow_dq_provider.core.basics.times import MICROSECOND, from_micros
 from airflow_dq_provider.core.basics.zones import clock_changes, is_fixed
 from airflow_dq_provider.core.engines.driver import NO_ROWS, Row, Rowless
+from airflow_dq_provider.core.engines.mysql.catalogue import MySQLCatalogue
 from airflow_dq_provider.core.engines.mysql.dialect import MariaDBDialect, MySQLDialect
 from airflow_dq_provider.core.engines.mysql.driver import MySQLDriver
 from airflow_dq_provider.core.engines.mysql.zone_use import uses_session_zone
@@ -35,6 +36,7 @@ _LOCK_PATIENCE_SECONDS = 300
 
 class MySQLSession(MySQLDriver, Session):
     dialect: MySQLDialect = MySQLDialect()
+    catalogue_class = MySQLCatalogue
     has_indexes = True
 
     def start(self, cleanup: ExitStack) -> None:

@@ -8,6 +8,7 @@ from datetime import datetime
 from typing import Any
 
 from airflow_dq_provider.core.engines.driver import BATCH_ROWS, Row, Rowless, StatementError
+from airflow_dq_provider.core.engines.postgresql.catalogue import PostgreSQLCatalogue
 from airflow_dq_provider.core.engines.postgresql.dialect import PostgreSQLDialect
 from airflow_dq_provider.core.engines.session import NOT_GRANTED, Session
 from airflow_dq_provider.core.errors import ConfigurationError, SourceError
@@ -52,6 +53,7 @@ AND (pg_class.oid IS NULL OR relfilenode NOT IN (0, pg_relation_filenode(relatio
 
 class PostgreSQLSession(Session):
     dialect = PostgreSQLDialect()
+    catalogue_class = PostgreSQLCatalogue
     has_indexes = has_snapshot = True
     tables_query = (
         "SELECT nspname, relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace"

@@ -10,6 +10,7 @@ from typing import Any
 
 from airflow_dq_provider.core.engines.driver import NO_ROWS, Rowless
 from airflow_dq_provider.core.engines.session import Session
+from airflow_dq_provider.core.engines.sqlite.catalogue import SQLiteCatalogue
 from airflow_dq_provider.core.engines.sqlite.dialect import SQLiteDialect
 from airflow_dq_provider.core.engines.sqlite_functions import register_functions
 from airflow_dq_provider.core.sql.columns import ColumnType, Kind
@@ -29,6 +30,7 @@ _FAULTS_OF_THE_STATEMENT = (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_MISMATCH, sqlit
 
 class SQLiteSession(Session):
     dialect = SQLiteDialect()
+    catalogue_class = SQLiteCatalogue
     set_zone = None
     has_indexes = has_snapshot = True
     tables_query = (

@@ -32,6 +32,8 @@ class RowTest:
     quotes_values: bool = True
     undecided: Sql | None = None
     """True for a row that the engine cannot judge exactly."""
+    proof: str | None = None
+    """What the engine enforces that rules out a bad row, so that none is looked for."""
 
     @property
     def conditions(self) -> Sequence[Sql]:

@@ -1,0 +1,31 @@
+"""The constraints of MySQL and MariaDB, and the end of a table's primary key."""
+
+from airflow_dq_provider.core.engines.catalogue import Catalogue, Guarantees
+from airflow_dq_provider.core.sql.columns import Kind, Relation
+from airflow_dq_provider.core.sql.value import Sql
+
+
+class MySQLCatalogue(Catalogue):
+    def guarantees(self, table: Relation) -> Guarantees:
+        """Only the primary key counts: a bulk load with unique_checks off can break any other."""
+        if not self._is_innodb(table):
+            return Guarantees()
+        columns = self.fetch(f"SHOW COLUMNS FROM {table.sql}")
+        key = frozenset(self._primary_key(table))
+        return Guarantees(
+            frozenset(name for name, _, null, *_ in columns if null == "NO"), [key] if key else []
+        )
+
+    def newest_rows(self, table: Relation) -> Sql | None:
+        first = self._primary_key(table)[:1] if self._is_innodb(table) else []
+        leading = [column for column in table.columns if column.name in first and column.kind is Kind.INTEGER]
+        return self._top_of(table, leading[0].sql) if leading else None
+
+    def _primary_key(self, table: Relation) -> list[str]:
+        return [row[4] for row in self.fetch(f"SHOW KEYS FROM {table.sql} WHERE Key_name = 'PRIMARY'")]
+
+    def _is_innodb(self, table: Relation) -> bool:
+        *schema, name = map(self.dialect.literal, table.path)
+        here = f"table_schema = {schema[0] if schema else 'DATABASE()'} AND table_name = {name}"
+        found = self.fetch(f"SELECT engine, table_type FROM information_schema.tables WHERE {here}")
+        return [tuple(row) for row in found] == [("InnoDB", "BASE TABLE")]
