@@ -23,32 +23,37 @@ def pooled(postgres):
         yield url
 
 
-@pytest.mark.parametrize("driver", ["+psycopg", "+psycopg2"])
-def test_runs_share_a_poolers_connections_and_leave_nothing_on_them(postgres, pooled, driver):
-    table = postgres.table({"v": "int"}, [1, None])
-    fields = {f"f{number}": f"v + {number}" for number in range(8)}
-    checks = [{"rule": "notNull", "field": "f7"}, {**ROWS, "filter": "1 / (v - 1) > 0"}]
-    options = {"table": table, "computed_fields": fields, "timezone": "Asia/Tokyo"}
+@pytest.fixture(scope="module")
+def counting(postgres):
+    """A query whose ``v`` is how many statements its connection has prepared, as each row is read."""
+    postgres.execute(
+        "CREATE FUNCTION prepared() RETURNS bigint VOLATILE LANGUAGE plpgsql"
+        " AS 'BEGIN RETURN (SELECT COUNT(*) FROM pg_prepared_statements); END'"
+    )
+    return "SELECT prepared() AS v FROM generate_series(1, 99)"
 
-    def run(_):
-        return [
-            each.status for each in evaluate(pooled.replace("+psycopg", driver), checks, **options).checks
-        ]
+
+@pytest.mark.parametrize("driver", ["+psycopg", "+psycopg2"])
+def test_runs_share_a_poolers_connections_and_leave_nothing_on_them(pooled, counting, driver):
+    fields = {f"f{number}": f"v + {number}" for number in range(8)}
+    checks = [{"rule": "maxValue", "field": "f0", "value": 0}, {**ROWS, "filter": "1 / v > 0"}]
+    options = {"query": counting, "computed_fields": fields, "timezone": "Asia/Tokyo"}
+
+    def run(count):
+        report = evaluate(pooled.replace("+psycopg", driver), checks[:count], **options)
+        return [each.status for each in report.checks]
 
     with ThreadPoolExecutor(3) as pool:
-        assert list(pool.map(run, range(9))) == [["failed", "error"]] * 9
-    left = "SELECT current_setting('TimeZone'), (SELECT COUNT(*) FROM pg_prepared_statements)"
+        assert list(pool.map(run, [1, 2] * 4)) == [["passed"], ["passed", "error"]] * 4
+    left = "SELECT current_setting('TimeZone'), prepared()"
     with connect(pooled) as one, one.transaction(), connect(pooled) as other:
         assert [each.execute(left).fetchone() for each in (one, other)] == [("Pacific/Chatham", 0)] * 2
 
 
-def test_a_long_export_prepares_no_statement(pooled, tmp_path, monkeypatch):
+def test_a_long_export_prepares_no_statement(pooled, counting, tmp_path, monkeypatch):
     monkeypatch.setattr("airflow_dq_provider.core.engines.postgresql.session.BATCH_ROWS", 10)
-    query = (
-        "SELECT (SELECT COUNT(*) FROM pg_prepared_statements WHERE n > 0) AS v FROM generate_series(1, 99) n"
-    )
     check = {"rule": "positive", "field": "v"}
-    evaluate(pooled, [check], query=query, anomalies_path=tmp_path / "all.jsonl")
+    evaluate(pooled, [check], query=counting, anomalies_path=tmp_path / "all.jsonl")
     assert len((tmp_path / "all.jsonl").read_text().splitlines()) == 99
 
 
