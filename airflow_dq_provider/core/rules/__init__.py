@@ -23,7 +23,7 @@ from airflow_dq_provider.core.rules.presence import AnyNotNull, NotEmpty, NotNul
 from airflow_dq_provider.core.rules.ranges import Between, BetweenTimes
 from airflow_dq_provider.core.rules.references import AggregationComparison, DataDiff, ExistsIn, NotExistsIn
 from airflow_dq_provider.core.rules.schema import ExpectedSchema
-from airflow_dq_provider.core.rules.sets import ExpectedValues, RequiredValues, Unique
+from airflow_dq_provider.core.rules.sets import ExpectedValues, RequiredValues
 from airflow_dq_provider.core.rules.support.findings import Finding, RowTest
 from airflow_dq_provider.core.rules.text import (
     ContainsCreditCard,
@@ -45,6 +45,7 @@ from airflow_dq_provider.core.rules.totals import (
     Sum,
     Volumetric,
 )
+from airflow_dq_provider.core.rules.uniqueness import Unique
 
 __all__ = [
     "RULES",

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from airflow_dq_provider.core.basics.numbers import format_percent, read_number
 from airflow_dq_provider.core.config.arguments import (
@@ -22,6 +22,7 @@ from airflow_dq_provider.core.config.arguments import (
     attempt,
 )
 from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.rules.support.allowances import Allowance
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.rules.support.groups import judge_rows_by_group
 from airflow_dq_provider.core.table.measures import Measuring
@@ -113,9 +114,16 @@ class RowCheck(Tolerant):
 
     records_below_full_coverage: ClassVar[bool] = True
 
+    max_violations: Annotated[int, Field(ge=0, lt=2**63)] | None = None
     record_anomalies: bool | None = None
     anomaly_message_field: Name | None = None
     group_by: Names = ()
+
+    def __init__(self, /, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        # Not in ``verify``, which each rule writes anew.
+        if self.max_violations is not None and "coverage" in self.model_fields_set:
+            raise ConfigurationError(f"{self.label()}give coverage or max_violations, not both")
 
     def test(self, table: Table) -> RowTest:
         raise NotImplementedError
@@ -123,7 +131,7 @@ class RowCheck(Tolerant):
     @property
     def wants_records(self) -> bool:
         if self.record_anomalies is None:
-            return self.records_below_full_coverage or not self.tolerated
+            return self.records_below_full_coverage or not (self.tolerated or self.max_violations)
         return self.record_anomalies
 
     def examine(self, table: Table) -> Examination:
@@ -132,12 +140,13 @@ class RowCheck(Tolerant):
             table.column(self.anomaly_message_field)
         finding = Finding(fields=[values.name for values in test.fields], test=test, table=table)
         finding.sql = table.select([table.scan.every_column], test.condition)
+        allowance = Allowance(self.tolerated, self.max_violations or 0)
         if self.group_by:
-            yield from judge_rows_by_group(table, self.group_by, test, self.tolerated, finding)
+            yield from judge_rows_by_group(table, self.group_by, test, allowance, finding)
         else:
             evaluated, violations = yield from _count(table, test)
             finding.evaluated, finding.violations = evaluated, violations
-            if violations > evaluated * self.tolerated:
+            if allowance.is_exceeded(violations, evaluated):
                 share = f"{format_percent(violations, evaluated)} of {evaluated} records ({violations})"
                 finding.anomaly = f"{about(finding.fields)}, {share} are {test.complaint}{test.margin}"
         if not finding.evaluated:

@@ -1,4 +1,4 @@
-"""Rules about which values occur, and how often."""
+"""Rules about which values occur."""
 
 from __future__ import annotations
 
@@ -10,21 +10,18 @@ from pydantic import Field
 
 from airflow_dq_provider.core.basics.names import listed
 from airflow_dq_provider.core.config.arguments import Members, Name
-from airflow_dq_provider.core.rules.base import Check, FieldCheck, FieldsCheck
+from airflow_dq_provider.core.rules.base import Check, FieldCheck
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
-from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import NEVER, any_of, is_not, when
-from airflow_dq_provider.core.sql.value import ROW_COUNT, SUM, Sql, aliased, joined, output_names, sql
-from airflow_dq_provider.core.table.measures import Measuring, Query
+from airflow_dq_provider.core.sql.conditions import any_of, is_not
+from airflow_dq_provider.core.sql.value import Sql, aliased, joined, output_names, sql
+from airflow_dq_provider.core.table.measures import Measuring
 from airflow_dq_provider.core.table.pairs import among
-from airflow_dq_provider.core.table.scan import look_up
 from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Numbers, Texts, Values
 from airflow_dq_provider.core.table.values.base import as_message_text
 from airflow_dq_provider.core.table.values.numbers import SpeltNumbers
 
 _FEW_VALUES = 20
-_IS_REPEATED = Sql("COUNT(*) > 1")
 
 
 class ExpectedValues(FieldCheck):
@@ -91,40 +88,3 @@ def _find_many(table: Table, field: Values, wanted: Sequence[object]) -> Measuri
     rows, positions = yield [table.count(), table.query(query)]
     met = {different[position] for (position,) in positions if position is not None}
     return rows, [test in met for test in tests]
-
-
-class Unique(FieldsCheck):
-    """No value, or combination of ``fields``, occurs twice. Every row of a repeat counts, NULLs too."""
-
-    rule = "unique"
-
-    def test(self, table: Table) -> RowTest:
-        fields = [table.values(name) for name in self.field_names]
-        groups = [table.values(name) for name in self.group_by]
-        if _holds_a_key(table, groups + fields):
-            return RowTest(fields, NEVER, "not unique", proof="UNIQUE")
-        keys = [table.dialect.join_key(key) for values in groups + fields for key in values.keys]
-        keys = list(dict.fromkeys(keys))
-        repeats = table.select(aliased(keys, "k"), group_by=keys, having=_IS_REPEATED)
-        violation = sql("{} IS NOT NULL", look_up(table.dialect, keys, repeats, nulls_match=True))
-        # Where a scan is costly, this one counts all the rows too.
-        counts_all = table.relation.costly
-        count = _count_repeats(table, keys, counts_all=counts_all)
-        return RowTest(fields, violation, "not unique", count=count, counts_all=counts_all, joins=True)
-
-
-def _holds_a_key(table: Table, fields: Sequence[Values]) -> bool:
-    """An index lets NULL repeat, and tells apart two spellings that a check reads as one value."""
-    guarantees = table.fields.guarantees
-    as_stored = {each.name for each in fields if not each.is_converted and each.column.kind is not Kind.OTHER}
-    return any(key <= as_stored & guarantees.not_null for key in guarantees.unique)
-
-
-def _count_repeats(table: Table, keys: Sequence[Sql], *, counts_all: bool) -> Query:
-    sizes = table.select(
-        aliased([ROW_COUNT], "n"), group_by=keys, having=None if counts_all else _IS_REPEATED
-    )
-    [size] = output_names(1, "n")
-    repeated = SUM(when(sql("{} > 1", size), size))
-    outputs = [repeated, SUM(size)] if counts_all else [repeated]
-    return table.query(table.dialect.select(outputs, table.dialect.subquery(sizes)))

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Any
 
 from airflow_dq_provider.core.basics.numbers import format_percent
+from airflow_dq_provider.core.rules.support.allowances import Allowance
 from airflow_dq_provider.core.rules.support.findings import Finding, RowTest, about
 from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.value import Sql, sql
@@ -94,13 +94,13 @@ class Grouping:
 
 
 def judge_rows_by_group(
-    table: Table, by: Sequence[str], test: RowTest, tolerated: Fraction, finding: Finding
+    table: Table, by: Sequence[str], test: RowTest, allowance: Allowance, finding: Finding
 ) -> Measuring[None]:
     def fails(rows: Sql, bad: Sql) -> Sql:
-        if not tolerated:
-            return sql("{} > 0", bad)
+        if not (share := allowance.share):
+            return sql("{} > {}", bad, allowance.count)
         wide = table.dialect.as_wide_number
-        return sql("{} * {} > {} * {}", wide(bad), tolerated.denominator, wide(rows), tolerated.numerator)
+        return sql("{} * {} > {} * {}", wide(bad), share.denominator, wide(rows), share.numerator)
 
     def worst_first(rows: Sql, bad: Sql) -> Sql:
         return sql("{1} * 1e0 / NULLIF({0}, 0) DESC, {1} DESC", rows, bad)

@@ -1,0 +1,18 @@
+from tests.conformance.scenes import disagreement, flags, rule, summarised
+
+
+def assert_cases(store, columns, rows, cases):
+    results = summarised(store.evaluate(store.table(columns, rows), [case.check for case in cases]))
+    wrong = list(filter(None, map(disagreement, cases, results)))
+    assert not wrong, "\n".join(wrong)
+
+
+def test_nulls_can_be_ignored(store):
+    rows = [(1, "x"), (1, None), (1, None), (None, "x"), (None, "x"), (2, "y"), (2, "y")]
+    cases = [
+        flags(rule("unique", "a", nulls="ignore"), [1, 2, 3, 6, 7], evaluated=7),
+        flags(rule("unique", fields=["a", "b"], nulls="ignore"), [6, 7]),
+        flags(rule("unique", fields=["a", "b"]), [2, 3, 4, 5, 6, 7]),
+        flags(rule("unique", "a", group_by="b", nulls="ignore"), [2, 3, 6, 7]),
+    ]
+    assert_cases(store, {"a": "int", "b": "text"}, rows, cases)
