@@ -6,7 +6,7 @@ import json
 import pytest
 
 from airflow_dq_provider.core.errors import ConfigurationError, SourceError
-from tests.core.files.reading import PAST_THE_SAMPLE, bad_rows, check, ending_in, rows_of
+from tests.core.files.reading import PAST_THE_SAMPLE, bad_rows, check, column, ending_in, rows_of
 
 CLEAN = "id,name,amount,at\n1,Café Müller,1234.5,2025-04-25 10:00:00\n2,NA,,2025-04-03 23:15:00\n3,Zoë,-2,\n"
 ROWS = [
@@ -221,6 +221,12 @@ def test_bad_options_are_refused(write, options, message):
 @pytest.mark.parametrize("last", ['""', ""])
 def test_an_empty_cell_and_the_empty_text_differ_past_the_sample(write, last):
     assert check(write(ending_in("a", last)), "notNull", "v")["violations"] == (0 if last else 1)
+
+
+@pytest.mark.parametrize(("code", "nulls"), [("12", 2), ("007", 1), ("1_0", 1)])
+def test_the_empty_text_is_null_only_among_numbers(write, code, nulls):
+    path = write(column("", *["7"] * PAST_THE_SAMPLE, code, '""'))
+    assert check(path, "notNull", "v")["violations"] == nulls
 
 
 def test_a_value_under_no_name_past_the_sample_is_a_column(write):

@@ -162,6 +162,7 @@ def test_filters_read_mixed_times_as_checks_do(write):
         ("1.25", "1.2500001", "1.25"),
         ("0.1234567890123", "0.20000000000000000001", "0.2"),
         ("1.25", "1e40", "1e20"),
+        ("1.5e0", "1234567890123456789", "1234567890123456788"),
     ],
 )
 def test_a_number_past_the_sample_is_exact(write, usual, last, bound):

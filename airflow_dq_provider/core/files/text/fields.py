@@ -11,7 +11,7 @@ from airflow_dq_provider.core.files.text.parts import Part, by_key
 from airflow_dq_provider.core.files.types.base import DUCKDB, Cell, Conversion
 from airflow_dq_provider.core.files.types.inference import NULL_WORDS, ColumnTyping
 from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind, Reading, stored_column
-from airflow_dq_provider.core.sql.conditions import all_of, any_of, is_not, when
+from airflow_dq_provider.core.sql.conditions import NEVER, all_of, any_of, is_not, when
 from airflow_dq_provider.core.sql.value import AS_IT_IS, NULL, Sql, name_for, shared, sql
 
 
@@ -93,8 +93,9 @@ class Field:
             self.name,
             kind,
             conversion.type_name,
-            value,
+            conversion.exact(self.cell, value),
             stored=text,
+            unreadable=NEVER if self.typing.conversion and not self.typing.is_declared else None,
             readings=tuple(readings) if kind in TIME_KINDS else (),
             text_key=None
             if self.typing.is_declared or self.typing.is_native
@@ -103,11 +104,8 @@ class Field:
         )
 
     def readings(self, conversion: Conversion, share: Callable[[Sql], Sql]) -> list[Reading]:
-        # Outside a CASE, DuckDB would work out the slow fallbacks' common parts for every row.
-        is_there = sql("{} IS NOT NULL", self.cell.text)
         return [
-            Reading(share(when(is_there, conversion.read(self.cell, kind))), kind, self.zone)
-            for kind in conversion.kinds
+            Reading(share(conversion.read(self.cell, kind)), kind, self.zone) for kind in conversion.kinds
         ]
 
     def _value(self, readings: Sequence[Reading]) -> Sql:
@@ -124,9 +122,21 @@ class Field:
             return all_of(is_odd, sql("{} IS NOT NULL", text))
         return sql("{} IS NOT NULL", text) if self.typing.is_blank else self.may_be_null()
 
+    def may_be_no_number(self) -> Sql:
+        """As ``misfit``, for a column of integers whose values nothing needs. It is twice as quick."""
+        is_plain = "{0} >= '1' AND TRY_CAST({0} AS BIGINT) IS NOT NULL AND NOT CONTAINS({0}, '_')"
+        return sql("CASE WHEN {} THEN FALSE ELSE {} END", sql(is_plain, self.text), self.misfit())
+
     def may_be_null(self) -> Sql:
         """True for a word such as NA, whose meaning depends on the rest of the column."""
-        return sql("UPPER(TRIM({})) IN {}", self.text, DUCKDB.literal(NULL_WORDS))
+        # Trimming each value would take a fifth of a scan, so any with blanks around it counts.
+        return sql(
+            "CASE WHEN {0} >= '0' AND {0} < ':' THEN FALSE"
+            " WHEN STRLEN({0}) > 4 THEN PREFIX({0}, ' ') OR SUFFIX({0}, ' ')"
+            " ELSE UPPER({0}) IN {1} OR CONTAINS({0}, ' ') END",
+            self.text,
+            DUCKDB.literal(NULL_WORDS),
+        )
 
 
 def fields_of(parts: Sequence[Part], table: Sql, zone: ZoneInfo) -> dict[str, Field]:

@@ -20,7 +20,7 @@ from airflow_dq_provider.core.files.text.survey import survey
 from airflow_dq_provider.core.files.types.base import DUCKDB, ConversionError, Example, NoReadingError
 from airflow_dq_provider.core.files.types.inference import Inference, verify_named_columns
 from airflow_dq_provider.core.files.workspace import Workspace
-from airflow_dq_provider.core.sql.columns import Column, Family, Use
+from airflow_dq_provider.core.sql.columns import Column, Family, Kind, Use
 from airflow_dq_provider.core.sql.conditions import ALWAYS, NEVER, any_of
 from airflow_dq_provider.core.sql.value import Mark, Presumed, Sql, shared, sql
 
@@ -140,17 +140,21 @@ class TextReader(Reader):
             needed.append(witness)
             doubts.append(sql("{} IS NULL", witness.text))
         doubts += (self._doubt_of(field, names) for field in needed)
-        return ALWAYS if ALWAYS in doubts else any_of(*doubts)
+        return ALWAYS if ALWAYS in doubts else any_of(*(each for each in doubts if each is not NEVER))
 
     def _doubt_of(self, field: Field, needed: set[str]) -> Sql:
         typing = field.typing
-        is_typed = bool(needed.intersection([field.name, field.input_name]) and typing.conversion)
-        # What stands for NULL depends on the type, and the strict reader cannot tell NULL from "".
+        if typing.conversion and needed.intersection([field.name, field.input_name]):
+            return field.misfit(shared) if typing.is_self_evident else ALWAYS
+        # Only its text is needed, but what stands for NULL depends on its type.
         has_gaps = len(self._examples[field.name]) > len(self._inference.values_in(field.name))
-        if not (is_typed or has_gaps or typing.is_blank or typing.ambiguity):
-            return any_of(field.may_be_null(), sql("{} = ''", field.text))
+        if not (has_gaps or typing.is_blank or typing.ambiguity):
+            # The strict reader cannot tell an empty cell from the empty text.
+            return NEVER if self._has_strings else any_of(field.may_be_null(), sql("{} = ''", field.text))
+        if typing.conversion and Kind.INTEGER in typing.conversion.kinds:
+            return field.may_be_no_number()
         is_sure = typing.is_self_evident and (typing.conversion or typing.is_blank)
-        return field.misfit(shared) if is_sure else ALWAYS
+        return field.misfit() if is_sure else ALWAYS
 
     def _is_full(self, field: Field) -> bool:
         return sum(each.rows for each in self._inference.values_in(field.name)) == FIRST_ROWS

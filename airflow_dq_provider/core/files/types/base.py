@@ -9,6 +9,7 @@ from typing import NamedTuple
 from airflow_dq_provider.core.engines.duckdb.dialect import DuckDBDialect
 from airflow_dq_provider.core.files.options import FileOptions
 from airflow_dq_provider.core.sql.columns import Kind
+from airflow_dq_provider.core.sql.conditions import coalesce, when
 from airflow_dq_provider.core.sql.value import Sql, sql
 
 DUCKDB = DuckDBDialect()
@@ -71,6 +72,12 @@ def spells(text: Sql, pattern: str) -> Sql:
     return sql("REGEXP_FULL_MATCH({}, {})", text, DUCKDB.literal(pattern))
 
 
+def first_of(text: Sql, values: Sequence[Sql]) -> Sql:
+    """The first of the text's readings that is not NULL."""
+    # Outside a CASE, DuckDB would work out the common parts of the slow ones for every row.
+    return values[0] if len(values) == 1 else when(sql("{} IS NOT NULL", text), coalesce(*values))
+
+
 class Conversion(ABC):
     """One way to read a column's text."""
 
@@ -89,6 +96,10 @@ class Conversion(ABC):
     @abstractmethod
     def read(self, cell: Cell, kind: Kind) -> Sql:
         """The value, or NULL."""
+
+    def exact(self, cell: Cell, value: Sql) -> Sql:
+        """The value as rules take it."""
+        return value
 
     def key(self, text: Sql, value: Sql) -> Sql:
         """Text that differs wherever the stored text does."""

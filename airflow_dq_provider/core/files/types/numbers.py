@@ -14,11 +14,13 @@ from airflow_dq_provider.core.files.types.base import (
     ConversionError,
     Example,
     Rewrite,
+    first_of,
     spells,
 )
 from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import coalesce, when
+from airflow_dq_provider.core.sql.conditions import NEVER, coalesce, when
 from airflow_dq_provider.core.sql.value import Sql, sql
+from airflow_dq_provider.core.table.values.digits import parsed_number
 
 _BLANK = "[ \t\u00a0\u202f]"
 _CURRENCY = "[$€£¥₹]"
@@ -58,7 +60,10 @@ _WIDTHS = (
     *map(_decimal, (12, 18, 24, 30, 37)),
     _ANY_FLOAT,
 )
-_DECLARED = {"integer": Width(Kind.INTEGER, "HUGEINT", "[+-]?[0-9]{1,38}([.]0*)?"), "float": _ANY_FLOAT}
+_DECLARED = {
+    "integer": Width(Kind.INTEGER, "HUGEINT", "[+-]?[0-9]{1,38}([.]0*)?"),
+    "float": Width(Kind.FLOAT, "DOUBLE", _ANY_FLOAT.pattern),
+}
 
 
 def _spelling(mark: str, group: str, *more_wholes: str) -> str:
@@ -111,7 +116,7 @@ class Number(Conversion):
         value = self._cast(text if self.mark == "." else sql("TRANSLATE({}, ',.', '.,')", text))
         if not self.is_plain:
             plain = _TO_PLAIN[self.mark].sql(text)
-            value = coalesce(value, when(spells(text, _SPELLINGS[self.mark]), self._cast(plain)))
+            value = first_of(text, [value, when(spells(text, _SPELLINGS[self.mark]), self._cast(plain))])
         if cell.is_native is None or self.mark == ".":
             return value
         return sql("CASE WHEN {} THEN {} ELSE {} END", cell.is_native, self._cast(text), value)
@@ -119,6 +124,12 @@ class Number(Conversion):
     def _cast(self, plain: Sql) -> Sql:
         # DuckDB's casts round, and take 0x1F and 1_0, so a pattern goes first.
         return when(spells(plain, self.width.pattern), sql("TRY_CAST({} AS {})", plain, Sql(self.width.name)))
+
+    def exact(self, cell: Cell, value: Sql) -> Sql:
+        if self.width is not _ANY_FLOAT:
+            return value
+        plain = _TO_PLAIN[self.mark].sql(cell.text)
+        return parsed_number(value, coalesce(when(cell.is_native or NEVER, cell.text), plain))
 
     def key(self, text: Sql, value: Sql) -> Sql:
         if self.width is _WHOLE_FLOAT and self.is_plain:

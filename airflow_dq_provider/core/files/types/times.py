@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 
 from airflow_dq_provider.core.basics.time_formats import TimeFormat
-from airflow_dq_provider.core.basics.times import is_iso
 from airflow_dq_provider.core.files.types.base import (
     DUCKDB,
     Cell,
@@ -16,10 +15,11 @@ from airflow_dq_provider.core.files.types.base import (
     ConversionError,
     Example,
     Rewrite,
+    first_of,
     spells,
 )
 from airflow_dq_provider.core.sql.columns import Kind
-from airflow_dq_provider.core.sql.conditions import all_of, any_of, coalesce, when
+from airflow_dq_provider.core.sql.conditions import all_of, any_of, when
 from airflow_dq_provider.core.sql.value import Sql, joined, sql
 from airflow_dq_provider.core.table.casts import rewrite_to_iso
 
@@ -52,6 +52,9 @@ _TIME = (
 _match_time = re.compile(f"(?:{'|'.join(f'({date})' for date in _DATES)}){_TIME}").fullmatch
 _DAY_FIRST, _MONTH_FIRST, _YEAR_FIRST = _ORDERS = ("dmy", "mdy", "ymd")
 _GREATEST = {"d": 31, "m": 12}
+_is_iso = re.compile(
+    r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII
+).fullmatch
 _has_nanoseconds = re.compile("[.][0-9]{7}").search
 _DIGITS_TO_ZERO = str.maketrans("123456789", "0" * 9)
 
@@ -117,11 +120,11 @@ class Time(Conversion):
             # Unguarded, a cast takes 'epoch', and drops a time or an offset without a word.
             is_iso = any_of(*(sql("{} LIKE {}", text, DUCKDB.literal(shape)) for shape in shapes))
             values.append(when(all_of(is_iso, cell.is_native if self.is_given else None), _cast(text, kind)))
+        spellings = [text, _tidy.sql(text)] if self.needs_tidying else [text]
         for format in self.formats:
             if self._kinds[format] is kind:
-                spellings = [text, _tidy.sql(text)] if self.needs_tidying else [text]
                 values += [self._in_century(_parse(each, format, kind), format) for each in spellings]
-        return coalesce(*values)
+        return first_of(text, values)
 
     def _in_century(self, value: Sql, format: str) -> Sql:
         if self.last_year is None or "%y" not in format:
@@ -152,24 +155,32 @@ def infer_time(examples: Sequence[Example], given_format: str | None, context: C
     else:
         standard = times = [each for each in examples if format_of(each.text)]
         order = _order(times, context)
-        found = [format_of(each.text) or "" for each in times]
-        formats = sorted({_in_order(each, order) for each in found}) or ["%Y-%m-%d"]
+        found = [format_of(each.text) or "" for each in times if not _is_iso(each.text)]
+        formats = sorted({_in_order(each, order) for each in found}) if times else ["%Y-%m-%d"]
         if options.day_first is None and any("%?" in each for each in found):
             is_self_evident = len(_orders_of(times)) == 1 and not context.several_files
     if options.last_year is None and (short := [each for each in formats if "%y" in each]):
         _verify_century(times, short)
         is_self_evident = False
-    iso = [each.text for each in standard if is_iso(each.text)]
     as_written = re.compile(_pattern(formats)).fullmatch
+    others = [each.text for each in times if not _is_iso(each.text)]
     return Time(
         formats,
-        sorted({(re.sub("[0-9]", "_", text), format_of(text) or "") for text in iso}),
+        _iso_shapes(each.text for each in standard),
         is_given=bool(given_format),
-        needs_tidying=any(not as_written(each.text.upper()) or _has_nanoseconds(each.text) for each in times),
+        needs_tidying=any(not as_written(text.upper()) or _has_nanoseconds(text) for text in others),
         as_timestamp=context.declared == "timestamp",
         last_year=options.last_year,
         is_self_evident=is_self_evident,
     )
+
+
+def _iso_shapes(texts: Iterable[str]) -> list[tuple[str, str]]:
+    shapes = {re.sub("[0-9]", "0", text) for text in filter(_is_iso, texts)}
+    # Writers leave out the zeros at the end of a fraction.
+    fractions = ["", *(f".{'0' * digits}" for digits in range(1, 10))]
+    shapes |= {re.sub("[.]0+", fraction, shape) for shape in shapes for fraction in fractions}
+    return [(shape.replace("0", "_"), format_of(shape) or "") for shape in sorted(shapes, reverse=True)]
 
 
 def _orders_of(examples: Iterable[Example]) -> set[str]:

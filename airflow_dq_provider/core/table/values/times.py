@@ -18,7 +18,7 @@ from airflow_dq_provider.core.basics.zones import (
 )
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.sql.columns import Column, Kind, Reading
-from airflow_dq_provider.core.sql.conditions import OPPOSITE, Operator, all_of, any_of, is_not
+from airflow_dq_provider.core.sql.conditions import NEVER, OPPOSITE, Operator, all_of, any_of, is_not
 from airflow_dq_provider.core.sql.value import Sql, sql
 from airflow_dq_provider.core.table.values.base import Cell, Values, cut_text
 
@@ -33,7 +33,7 @@ class Times(Values):
         self.zone = readings[0].zone
         self.is_converted = [reading.sql for reading in readings] != [self.stored]
         self.holds_dates = column.kind is Kind.DATE
-        if self.is_converted:
+        if self.is_converted and column.unreadable is not NEVER:
             self.unreadable = all_of(
                 *(sql("{} IS NULL", reading.sql) for reading in readings), self.is_present
             )
