@@ -14,7 +14,12 @@ class Csv(Store):
         **DuckDB.lacks,
         "infinity": "in a file of text, 'infinity' is merely unreadable",
     }
-    told: ClassVar = {"text": "text", "nocase": "text", "int": "integer", "float": "float", "single": "float"}
+    told: ClassVar = {
+        **dict.fromkeys(["text", "nocase"], "text"),
+        **dict.fromkeys(["float", "single"], "float"),
+        **dict.fromkeys(["whole", "cents"], "number"),
+        "int": "integer",
+    }
     """Nothing in the file tells a code from a number, or gives a type to no values."""
 
     def __init__(self, request, cleanup):

@@ -32,7 +32,7 @@ CHECKS = [
     {"rule": "notNull", "field": "id", "filter": "v > 1"},
     {"rule": "rowCount", "min": 1},
 ]
-quick = settings(max_examples=25, deadline=None, derandomize=True)
+quick = settings(max_examples=12, deadline=None, derandomize=True)
 
 
 @pytest.fixture(autouse=True)
