@@ -1,6 +1,6 @@
 """Every engine that the conformance suite runs on."""
 
-from tests.stores import bigquery, embedded, files, mysql, postgresql, snowflake, spark, trino
+from tests.stores import bigquery, embedded, files, lake, mysql, postgresql, snowflake, spark, trino
 
 STORES = {
     "sqlite": embedded.SQLite,
@@ -11,6 +11,8 @@ STORES = {
     "pandas": files.Pandas,
     "polars": files.Polars,
     "arrow": files.Arrow,
+    "delta": lake.Delta,
+    "iceberg": lake.Iceberg,
     "postgresql": postgresql.PostgreSQL,
     "mariadb": mysql.MariaDB,
     "mysql": mysql.MySQL,

@@ -67,8 +67,8 @@ def frame_relation(workspace: Workspace, source: object) -> Relation:
     columns = []
     for at, output in outputs.items():
         column = workspace.column(alias, names[at], described.get(output, str(types[at])), output)
-        error = f"The field '{names[at]}' is of type {types[at]}, which cannot be checked: convert it first"
-        columns.append(column if output in described else replace(column, error=error))
+        cause = f"The field '{names[at]}' is of type {types[at]}, which cannot be checked: convert it first"
+        columns.append(column if output in described else replace(column, error=cause))
     return Relation("data frame", alias, alias, _VIEW, readable_columns(columns))
 
 

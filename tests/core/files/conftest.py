@@ -1,3 +1,4 @@
+import duckdb
 import pytest
 
 
@@ -12,3 +13,17 @@ def write(tmp_path):
         return str(path)
 
     return write
+
+
+@pytest.fixture(params=["csv", "json", "parquet"])
+def save(request, tmp_path):
+    """Save the rows of a query in each format."""
+
+    def save(name, query):
+        path = tmp_path / f"{name}.{request.param}"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        duckdb.execute(f"COPY ({query}) TO ?", [str(path)])
+        return str(path)
+
+    save.suffix = request.param
+    return save

@@ -2,11 +2,12 @@ import pandas
 import polars
 import pyarrow
 import pyarrow.dataset
+import pyarrow.parquet
 import pytest
 
 from airflow_dq_provider.core import evaluate
 from airflow_dq_provider.core.errors import ConfigurationError
-from tests.core.files.reading import check
+from tests.core.files.reading import check, rows_of
 
 DATA = {"id": [1, 2, 3], "v": [5.0, -1.0, None]}
 FRAMES = {
@@ -62,3 +63,51 @@ def test_anything_else_is_refused(source):
 def test_a_frame_takes_no_file_options():
     with pytest.raises(ConfigurationError, match="file_options is for files"):
         check(pyarrow.table(DATA), "notNull", "v", options={"file_options": {"delimiter": ";"}})
+
+
+def as_dataset(table, folder):
+    pyarrow.parquet.write_table(table, folder / "a.parquet")
+    return pyarrow.dataset.dataset(folder / "a.parquet")
+
+
+def as_parquet(table, folder):
+    return as_dataset(table, folder).files[0]
+
+
+HOLDERS = {
+    "arrow": lambda table, _: table,
+    "pandas": lambda table, _: table.to_pandas(),
+    "parquet": as_parquet,
+    "dataset": as_dataset,
+}
+
+
+@pytest.mark.parametrize("holder", HOLDERS)
+def test_names_that_differ_only_in_case(holder, tmp_path):
+    source = HOLDERS[holder](pyarrow.table({"t": [1, 1], "T": [-1, 1], "T_1": [-1, -1]}), tmp_path)
+    assert [check(source, "notNegative", name)["violations"] for name in ("t", "T", "T_1")] == [0, 1, 2]
+    assert rows_of(source)[0] == {"t": 1, "T": -1, "T_1": -1}
+    assert "cannot tell apart the fields 't', 'T'" in check(source, "notNull", "t", filter='"T" > 0')["error"]
+
+
+@pytest.mark.parametrize("holder", ["arrow", "pandas", "parquet"])
+def test_two_columns_of_one_name(holder, tmp_path):
+    source = HOLDERS[holder](pyarrow.table([[1], [-1], [-2]], names=["a", "a", "v"]), tmp_path)
+    assert check(source, "notNegative", "a")["error"] == "More than one column is called 'a'"
+    assert "More than one column" in check(source, "notNull", "v", filter="a > 0")["error"]
+    assert rows_of(source) == [{"v": -2}]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        pandas.period_range("2025-01", periods=3, freq="M"),
+        pandas.cut([1, 2, 3], 2),
+        pandas.arrays.SparseArray([0, 0, 1]),
+        [1j, 2j, 3j],
+    ],
+)
+def test_a_column_that_cannot_be_read_spoils_only_its_own_checks(odd):
+    frame = pandas.DataFrame({"id": DATA["id"], "odd": odd, "v": DATA["v"]})
+    assert check(frame, "notNegative", "v", options={"source_columns": "*"})["violations"] == 1
+    assert f"'odd' is of type {frame['odd'].dtype}" in check(frame, "notNull", "odd")["error"]

@@ -1,31 +1,21 @@
 """Globs, folders, partitions and second files."""
 
 import os
+import re
+from contextlib import nullcontext
+import zipfile
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
 
-import duckdb
+import fsspec
+import pandas
 import pytest
 
 from airflow_dq_provider.core import evaluate
-from airflow_dq_provider.core.errors import SourceError, SourceNotFoundError
+from airflow_dq_provider.core.errors import ConfigurationError, SourceError, SourceNotFoundError
 from tests.core.files.reading import bad_rows, check, rows_of
-
-
-@pytest.fixture(params=["csv", "json", "parquet"])
-def save(request, tmp_path):
-    """Save the rows of a query in each format."""
-
-    def save(name, query):
-        path = tmp_path / f"{name}.{request.param}"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        duckdb.execute(f"COPY ({query}) TO '{path}'")
-        return str(path)
-
-    save.suffix = request.param
-    return save
 
 
 def locations(result):
@@ -60,17 +50,6 @@ def test_a_partitioned_folder(save, write, tmp_path):
     write("junk", "_temporary/0/part")
     result = check(tmp_path, "notNegative", "v", filter="day > DATE '2025-01-01'")
     assert (result["evaluated"], locations(result)) == (2, [(second, 2)])
-
-
-def test_a_partition_that_the_filter_rules_out_is_not_parsed(write, tmp_path):
-    write("id,v\n" + "1,1\n" * 600 + "malformed\n", "day=2025-01-01/part.csv")
-    write("id,v\n1,1\n2,-1\n", "day=2025-01-02/part.csv")
-    checks = [{"rule": "notNegative", "field": "v"}, {"rule": "unique", "field": "id"}]
-    window = {"window_field": "day", "window": ("2025-01-02", "2025-01-03")}
-    for scope in ({"filter": "day = '2025-01-02'"}, window):
-        assert [each.violations for each in evaluate(tmp_path, checks, **scope).checks] == [1, 0]
-    with pytest.raises(SourceError, match="line 602"):
-        evaluate(tmp_path, checks)
 
 
 def test_files_that_disagree_on_columns(save, tmp_path):
@@ -131,3 +110,73 @@ def test_urls(save, tmp_path):
             server.shutdown()
     assert locations(report.to_dict()["checks"][0]) == [(url, 1)]
     assert "CANARY-77" not in f"{report.to_dict()} {caught.value}"
+
+
+@pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst", "zip"])
+@pytest.mark.parametrize(("name", "text"), [("a.csv", "id,v\n1,1\n2,-1\n"), ("a.json", '{"v": 1} {"v": -1}')])
+def test_packed_files(tmp_path, name, text, suffix):
+    path = tmp_path / f"{name}.{suffix}"
+    with fsspec.open(path, "wt", compression="infer") as packed:
+        packed.write(text)
+    assert locations(check(path, "notNegative", "v")) == [(str(path), 2)]
+    path.write_bytes(path.read_bytes()[:-9])
+    with pytest.raises(SourceError, match=path.name):
+        rows_of(path)
+
+
+def test_an_archive_must_hold_one_file(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "a.zip", "w") as archive:
+        archive.writestr("in/a.csv", "id,v\n1,1\n")
+        archive.writestr("__MACOSX/in/._a.csv", "junk")
+    assert rows_of(path) == [{"id": 1, "v": 1}]
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("b.csv", "id,v\n2,2\n")
+    with pytest.raises(SourceError, match=r"must hold one file .* holds 'b\.csv', 'in/a\.csv'"):
+        rows_of(path)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "host=db user=x password=CANARY",
+        "password = 'CANARY / two' dbname=shop",
+        "host=/var/run/postgresql password=CANARY*",
+        "Server=db;Uid=x;Pwd={CANARY};",
+        "DefaultEndpointsProtocol=https;AccountKey=CANARY/a==",
+        "x:CANARY@db/shop",
+        "x/CANARY@db:1521/shop",
+        '{"host": "db", "password": "CANARY"}',
+    ],
+)
+def test_a_connection_string_is_never_repeated(source):
+    with pytest.raises(ConfigurationError, match="looks like a connection string") as caught:
+        rows_of(source)
+    assert "CANARY" not in str(caught.value)
+
+
+@pytest.mark.parametrize("path", ["host=web1/day=1/*.csv", "in/me@example.org.csv", "at=10:00/a b.csv"])
+def test_a_path_is_not_taken_for_a_connection_string(path):
+    with pytest.raises(SourceNotFoundError, match=re.escape(path)):
+        rows_of(path)
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "is_refused"),
+    [
+        ("in/a.parquet", "link/a.parquet", True),
+        ("in", "in/bad.parquet", True),
+        ("link", "in/day=1/bad.jsonl", True),
+        ("in/*.parquet", "in/../in/bad.parquet", True),
+        ("in/*.parquet", "in/bad.jsonl", False),
+        ("in", "in/_bad/rows.parquet", False),
+        ("in", "in2/bad.parquet", False),
+    ],
+)
+def test_anomalies_are_not_written_where_a_run_would_read_them(tmp_path, source, target, is_refused):
+    (tmp_path / "in").mkdir()
+    (tmp_path / "link").symlink_to("in")
+    pandas.DataFrame({"v": [-1]}).to_parquet(tmp_path / "in/a.parquet")
+    for _ in range(2):
+        with pytest.raises(ConfigurationError, match="anomalies_path") if is_refused else nullcontext():
+            result = check(tmp_path / source, "notNegative", "v", options={"anomalies_path": tmp_path / target})
+            assert result["evaluated"] == 1

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 import pyarrow.parquet
-from pyiceberg import expressions, types
+import pyiceberg.expressions
+from pyiceberg import types
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.manifest import FileFormat
 from pyiceberg.table import DataScan, FileScanTask
@@ -112,6 +113,7 @@ class IcebergSnapshot(Snapshot):
         return self._plans[ranges]
 
     def _expression(self, ranges: Ranges) -> Any:
+        expressions: Any = pyiceberg.expressions  # Type checkers see their pydantic fields, not their __init__.
         if isinstance(ranges, Every | Either):
             combine = expressions.And if isinstance(ranges, Every) else expressions.Or
             parts = list(map(self._expression, ranges.parts)) or [expressions.AlwaysTrue()]
