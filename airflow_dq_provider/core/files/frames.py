@@ -10,6 +10,7 @@ from airflow_dq_provider.core.errors import CheckError, ConfigurationError, Sour
 from airflow_dq_provider.core.files.names import distinct_names, readable_columns
 from airflow_dq_provider.core.files.workspace import Workspace
 from airflow_dq_provider.core.sql.columns import Relation
+from airflow_dq_provider.core.sql.value import Mark
 
 _VIEW = "frame"
 
@@ -69,7 +70,7 @@ def frame_relation(workspace: Workspace, source: object) -> Relation:
         column = workspace.column(alias, names[at], described.get(output, str(types[at])), output)
         cause = f"The field '{names[at]}' is of type {types[at]}, which cannot be checked: convert it first"
         columns.append(column if output in described else replace(column, error=cause))
-    return Relation("data frame", alias, alias, _VIEW, readable_columns(columns))
+    return Relation("data frame", alias.needing([Mark.SESSION_ONLY]), alias, _VIEW, readable_columns(columns))
 
 
 def _register(workspace: Workspace, frame: _Frame, outputs: dict[int, str]) -> dict[str, str]:

@@ -44,7 +44,7 @@ def refuse_table_among(folder: Location, entries: Sequence[Entry]) -> None:
 
 def refuse_table_around(location: Location, *, holds_parquet: bool) -> None:
     """Other files, unless they are a table's own log, are not a part of it wherever they lie."""
-    if not holds_parquet and _MARKS.keys().isdisjoint(location.path.split("/")):
+    if location.is_on_web or (not holds_parquet and _MARKS.keys().isdisjoint(location.path.split("/"))):
         return
 
     def format_of(folder: Location) -> str | None:

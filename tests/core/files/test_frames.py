@@ -66,12 +66,12 @@ def test_a_frame_takes_no_file_options():
 
 
 def as_dataset(table, folder):
-    pyarrow.parquet.write_table(table, folder / "a.parquet")
-    return pyarrow.dataset.dataset(folder / "a.parquet")
+    return pyarrow.dataset.dataset(as_parquet(table, folder))
 
 
 def as_parquet(table, folder):
-    return as_dataset(table, folder).files[0]
+    pyarrow.parquet.write_table(table, folder / "a.parquet")
+    return folder / "a.parquet"
 
 
 HOLDERS = {

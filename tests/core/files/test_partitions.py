@@ -105,7 +105,7 @@ def test_a_column_that_only_newer_partitions_have(save, tmp_path):
 def test_a_window_with_no_partition_is_empty(save, tmp_path):
     save("day=2025-01-01/part", ONE)
     (tmp_path / "day=2025-01-05").mkdir()
-    assert check(tmp_path, "notNull", "v", options=SECOND_DAY)["status"] == "empty"
+    assert count(tmp_path, **SECOND_DAY) == 0
     with pytest.raises(SourceNotFoundError):
         count(tmp_path / "day=2025-01-05", **SECOND_DAY)
 

@@ -65,9 +65,9 @@ def copy_log(table: Location, log: Log, target: str) -> str:
 
 def copy_deletion_vectors(table: Location, vectors: Sequence[Mapping[str, Any]], target: str) -> None:
     """A vector is kept in the log itself (``i``), beside the data (``u``), or at any address (``p``)."""
-    if any(vector["storage_type"] == "p" for vector in vectors):
+    if any(vector["storageType"] == "p" for vector in vectors):
         raise _outside(table)
-    encoded = {vector["path_or_inline_dv"] for vector in vectors if vector["storage_type"] == "u"}
+    encoded = {vector["pathOrInlineDv"] for vector in vectors if vector["storageType"] == "u"}
     _copy(table, [_vector_path(each) for each in encoded], target)
 
 

@@ -8,9 +8,11 @@ from typing import Any
 import pyarrow.parquet
 import pyiceberg.expressions
 from pyiceberg import types
+from pyiceberg.expressions.visitors import residual_evaluator_of
+from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.manifest import FileFormat
-from pyiceberg.table import DataScan, FileScanTask
+from pyiceberg.table import FileScanTask, ManifestGroupPlanner
 from pyiceberg.table.deletion_vector import deletion_vectors_from_puffin_file
 from pyiceberg.table.puffin import PuffinFile
 from pyiceberg.transforms import IdentityTransform
@@ -42,6 +44,13 @@ _TYPES = {
     "timestamp_ns": "TIMESTAMP_NS",
     "timestamptz_ns": "TIMESTAMPTZ_NS",
 }
+
+
+class _Planner(ManifestGroupPlanner):
+    def _build_residual_evaluator(self, spec_id: int) -> Any:
+        """Working out what a partition leaves of the condition fails on NULL, and is not needed here."""
+        whole = residual_evaluator_of(UNPARTITIONED_PARTITION_SPEC, self.row_filter, True, self.table_metadata.schema())
+        return lambda _: whole
 
 
 class IcebergSnapshot(Snapshot):
@@ -103,13 +112,9 @@ class IcebergSnapshot(Snapshot):
             return []
         if ranges not in self._plans:
             with reaching(self._label):
-                scan = DataScan(
-                    self._metadata,
-                    self._table.io,
-                    self._expression(ranges),
-                    snapshot_id=self._snapshot.snapshot_id,
-                )
-                self._plans[ranges] = list(map(self._data_file, scan.plan_files()))
+                planner = _Planner(self._metadata, self._table.io, self._expression(ranges))
+                tasks = planner.plan_files(self._snapshot.manifests(self._table.io))
+                self._plans[ranges] = list(map(self._data_file, tasks))
         return self._plans[ranges]
 
     def _expression(self, ranges: Ranges) -> Any:

@@ -16,7 +16,7 @@ from airflow_dq_provider.core.files.pruning import implied, possible, stored_nam
 from airflow_dq_provider.core.files.reader import FileScan
 from airflow_dq_provider.core.files.table import FileTable
 from airflow_dq_provider.core.files.workspace import Workspace
-from airflow_dq_provider.core.sql.conditions import ALWAYS
+from airflow_dq_provider.core.sql.conditions import ALWAYS, NEVER, parts_of
 from airflow_dq_provider.core.sql.value import Mark, Sql
 
 
@@ -57,11 +57,8 @@ class _LakeReader(ParquetReader):
                 )
 
     def select(self, scan: FileScan) -> Sql:
-        if not scan.files:
-            return self._no_rows(scan)
-        query = super().select(scan)
-        has_deletes = any(self._about[file].has_deletes for file in scan.files)
-        return query.needing([Mark.SESSION_ONLY]) if has_deletes else query
+        query = super().select(scan) if scan.files else self._no_rows(scan)
+        return query.needing([Mark.SESSION_ONLY])
 
     def _no_rows(self, scan: FileScan) -> Sql:
         types = {name: field.type_name for name, field in self.fields.items() if name in scan.columns}
@@ -109,6 +106,8 @@ class LakeTable(FileTable):
         return location.parts_below(self._snapshot.folder) is not None
 
     def select(self, columns: frozenset[str], condition: Sql) -> Sql:
+        if NEVER in parts_of(condition):
+            return self.reader.select(self.scan([], columns))
         condition = self.shapes.of(condition)
         by_keys: dict[tuple[str, ...], list[DataFile]] = defaultdict(list)
         for each in self._snapshot.files(self._finder.ranges(condition)):

@@ -13,7 +13,7 @@ from airflow_dq_provider.core.files.parquet.footers import Footers, Layout
 from airflow_dq_provider.core.files.parquet.merging import merged_fields
 from airflow_dq_provider.core.files.reader import FileScan, Reader, TableName
 from airflow_dq_provider.core.files.workspace import Workspace
-from airflow_dq_provider.core.sql.value import Sql
+from airflow_dq_provider.core.sql.value import Mark, Sql
 
 PROBED_BYTES = 4_000_000
 """Where the average column is smaller, a statement for each costs more than skipping blocks saves."""
@@ -60,7 +60,9 @@ class ParquetReader(Reader):
         return self.fields
 
     def select(self, scan: FileScan) -> Sql:
-        return Sql(" UNION ALL ".join(self._select(part, scan) for part in self._parts(scan.files)))
+        query = Sql(" UNION ALL ".join(self._select(part, scan) for part in self._parts(scan.files)))
+        are_local = all(file.file_system is None and file.path == file.name for file in scan.files)
+        return query if are_local else query.needing([Mark.SESSION_ONLY])
 
     def _parts(self, files: Sequence[File]) -> Iterator[Part]:
         for layout, alike in self._footers.by_layout(files).items():

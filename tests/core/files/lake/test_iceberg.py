@@ -130,11 +130,15 @@ def test_identity_partitions_have_the_table_s_types(create):
         {"filter": "id BETWEEN 1.6 AND 2.4 OR ts > '2026-01-01'"},
     ],
 )
-def test_the_window_and_filter_prune_files(create, scope):
-    days = (1, 2, 3)
-    rows = {"id": days, "ts": [datetime(2025, 1, day, 9, tzinfo=UTC) for day in days], "k": [f"day {day}" for day in days]}
-    table = create(rows, ts=transforms.DayTransform())
-    for path in folder(table).glob("data/*2025-01-0[13]/*"):
+def test_the_window_and_filter_prune_files(catalog, tmp_path, scope):
+    files = [tmp_path / f"{day}.parquet" for day in (1, 2, 3)]
+    for day, path in enumerate(files, 1):
+        row = {"id": [day], "ts": [datetime(2025, 1, day, 9, tzinfo=UTC)], "k": [f"day {day}"]}
+        pa.parquet.write_table(pa.table(row), path)
+    table = catalog.create_table("shop.orders", pa.table(row).schema)
+    table.update_spec().add_field("ts", transforms.DayTransform()).commit()
+    table.add_files(list(map(str, files)))
+    for path in files[::2]:
         path.write_bytes(b"junk")
     assert check(folder(table), "maxValue", "id", value=1, options=scope)["violations"] == 1
 
