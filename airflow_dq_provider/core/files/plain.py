@@ -28,7 +28,7 @@ from airflow_dq_provider.core.files.table_folders import refuse_table_around
 from airflow_dq_provider.core.files.workers import map_requests
 from airflow_dq_provider.core.files.workspace import Workspace
 from airflow_dq_provider.core.sql.columns import Column
-from airflow_dq_provider.core.sql.conditions import ALWAYS, all_of
+from airflow_dq_provider.core.sql.conditions import ALWAYS, NEVER, all_of, parts_of
 from airflow_dq_provider.core.sql.value import Sql, sql
 
 Files = Mapping[File, Partition]
@@ -155,7 +155,8 @@ class PlainTable(FileTable):
 
     def select(self, columns: frozenset[str], condition: Sql) -> Sql:
         keys = self._partitions.outputs
-        files = self._files_for(implied(self.shapes.of(condition), keys) if keys else ALWAYS)
+        on_keys = implied(self.shapes.of(condition), keys) if keys else ALWAYS
+        files = {} if NEVER in parts_of(condition) else self._files_for(on_keys)
         if not files:
             return self.workspace.dialect.limit(
                 self._select(dict(islice(self._files.items(), 1)), columns), 0

@@ -11,10 +11,11 @@ from airflow_dq_provider.core.engines.catalogue import Guarantees
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation, Use
-from airflow_dq_provider.core.sql.conditions import UserSql
+from airflow_dq_provider.core.sql.conditions import NEVER, UserSql
 from airflow_dq_provider.core.sql.fragments import Fragment, Word
 from airflow_dq_provider.core.sql.value import ColumnName, Derived, Mark, Need, Sql, Stored, aliased, sql
 from airflow_dq_provider.core.table.casts import cast_column
+from airflow_dq_provider.core.table.nested import NestedField, as_stored, reach, splits
 from airflow_dq_provider.core.table.scan import Scan
 
 # An optimiser writes a computed field out at each place of use, so a chain of them grows exponentially.
@@ -38,6 +39,7 @@ class Fields:
         """For each computed field, the column by which the user's SQL knows it."""
         self._copies: dict[str, int] = {}
         """For each computed field, how many computed fields it holds when it is written out."""
+        self._nested: dict[str, NestedField] = {}
         for column in (*relation.columns, *relation.pseudo_columns):
             if not column.error:
                 self._add(column)
@@ -52,19 +54,51 @@ class Fields:
         return self.session.catalogue.guarantees(self.relation) if self.relation.path else Guarantees()
 
     def find(self, name: str) -> str | None:
+        """The name of the field that is meant. A column wins over a path into one."""
+        if found := self._find_column(name):
+            return found
+        nested = self._find_nested(name)
+        return nested and ".".join(nested)
+
+    def column(self, name: str) -> Column:
+        if found := self._find_column(name):
+            return self._columns[found]
+        if nested := self._find_nested(name):
+            return self._reach(*nested).column
+        if found := find_name(name, self._broken) or find_name(name.partition(".")[0], self._broken):
+            raise CheckError(self._broken[found])
+        raise CheckError(
+            f"There is no field '{name}' in {self.relation.name}{suggest_names(name, self._columns)}"
+        )
+
+    def nested_behind(self, name: str) -> list[NestedField]:
+        """The field itself if it is nested, or the nested field that it is a cast of."""
+        return [self._nested[each] for each in (name, *self._inputs.get(name, ())) if each in self._nested]
+
+    def _find_column(self, name: str) -> str | None:
         """The exact match, else the only match that ignores case, else the field with that alias."""
         candidates = self._by_folded_name.get(name.casefold(), [])
         by_alias = (each for each in candidates if self._columns[each].alias == name.lower())
         return None if name in self._broken else find_name(name, candidates) or next(by_alias, None)
 
-    def column(self, name: str) -> Column:
-        if found := self.find(name):
-            return self._columns[found]
-        if found := find_name(name, self._broken):
-            raise CheckError(self._broken[found])
-        raise CheckError(
-            f"There is no field '{name}' in {self.relation.name}{suggest_names(name, self._columns)}"
-        )
+    def _find_nested(self, name: str) -> tuple[str, str] | None:
+        roots = ((self._find_column(root), path) for root, path in splits(name) if name not in self._broken)
+        return next(((root, path) for root, path in roots if root), None)
+
+    def _find_root(self, name: str) -> str | None:
+        """The column that is the field, or holds it."""
+        nested = self._find_nested(name)
+        return self._find_column(name) or (nested[0] if nested else None)
+
+    def _reach(self, root: str, path: str) -> NestedField:
+        if (name := f"{root}.{path}") not in self._nested:
+            dialect, column = self.session.dialect, self._columns[root]
+            value = self._values.get(root) or as_stored(dialect, self.relation, column)
+            self._nested[name] = reach(dialect, column, value, path, self.type_of)
+            self._inputs[name] = {root}
+            if root in self.masked:
+                self.masked.add(name)
+        return self._nested[name]
 
     def _add(self, column: Column) -> None:
         self._columns[column.name] = column
@@ -87,7 +121,7 @@ class Fields:
 
     def named_in(self, text: str) -> list[str]:
         words = self._fragment(text).words
-        return list(dict.fromkeys(filter(None, (self.find(word.text) for word in words))))
+        return list(dict.fromkeys(filter(None, (self._find_column(word.text) for word in words))))
 
     def read_by(self, text: str) -> set[str]:
         """Every field whose value the text may read: all of them, unless its tokens prove otherwise."""
@@ -99,7 +133,9 @@ class Fields:
 
     def type_of(self, expression: Sql, scan: Scan | None = None) -> ColumnType:
         scan = scan or Scan(self.session, self.relation)
-        [typed] = self.session.describe(scan.dialect.subquery(scan.select(aliased([expression], "v"))))
+        # With no rows asked for, a partitioned source need not list its files.
+        query = scan.select(aliased([expression], "v"), NEVER)
+        [typed] = self.session.describe(scan.dialect.subquery(query))
         return typed
 
     def _fragment(self, text: str) -> Fragment:
@@ -127,7 +163,7 @@ class Fields:
         return needs
 
     def _ignores_zone(self, term: str) -> bool:
-        name = self.find(term)
+        name = self._find_column(term)
         return self._columns[name].kind is not Kind.INSTANT if name else term.upper() in _PLAIN_WORDS
 
     def _reads_whole_row(self, fragment: Fragment) -> bool:
@@ -150,7 +186,7 @@ class Fields:
     def _refuse_broken(self, fragment: Fragment, expression: Sql) -> None:
         """A word that is spelt like a broken field may be a keyword, or a column of some other table."""
         for word in fragment.words:
-            name = None if self.find(word.text) else find_name(word.text, self._broken)
+            name = None if self._find_column(word.text) else find_name(word.text, self._broken)
             if name and (word.is_quoted or not self._binds(expression)):
                 raise CheckError(self._broken[name])
             if len(twins := self._matching([word.text])) > 1 and self._is_hidden(twins[0], expression):
@@ -212,7 +248,7 @@ class Fields:
 
     def mask(self, names: Iterable[str]) -> None:
         """Hide these fields, those that they are computed from, and all that is computed from either."""
-        self.masked.update(self.find(name) or find_name(name, self._broken) or name for name in names)
+        self.masked.update(self._find_root(name) or find_name(name, self._broken) or name for name in names)
         for name, inputs in reversed(self._inputs.items()):
             if name in self.masked:
                 self.masked |= inputs

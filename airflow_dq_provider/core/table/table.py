@@ -117,7 +117,10 @@ class Table:
     # Fields
 
     def column(self, name: str) -> Column:
-        return self.fields.column(name)
+        column = self.fields.column(name)
+        for nested in self.fields.nested_behind(column.name):
+            nested.verify(self.scan)
+        return column
 
     def values(self, field: str | Column) -> Values:
         """The field as whatever its column holds."""
