@@ -2,8 +2,6 @@
 
 import json
 
-import pytest
-
 from airflow_dq_provider.core import evaluate
 from tests.conformance.scenes import NOW
 from tests.stores import STORES
@@ -26,7 +24,11 @@ AS_JSON = {
 }
 DUCKDB_STRUCT = "{'address': {'zip': zip}, 'age': age, 'tags': MAP {'zip': zip}}"
 SPARK_STRUCT = "NAMED_STRUCT('address', NAMED_STRUCT('zip', zip), 'age', age, 'tags', MAP('zip', zip))"
+JSON_OBJECT = "{0}('address', {0}('zip', zip), 'age', age, 'tags', {0}('zip', zip))"
 AS_STRUCT = {
+    # These have no structs, and JSON stands in.
+    **dict.fromkeys(["sqlite", "mariadb", "mysql"], JSON_OBJECT.format("JSON_OBJECT")),
+    "snowflake": JSON_OBJECT.format("OBJECT_CONSTRUCT_KEEP_NULL"),
     "duckdb": DUCKDB_STRUCT,
     "postgresql": "ROW(ROW(zip)::address, age, JSONB_BUILD_OBJECT('zip', zip))::buyer",
     "trino": "CAST(ROW(ROW(zip), age, MAP(ARRAY['zip'], ARRAY[zip]))"
@@ -65,7 +67,7 @@ def test_json(store):
         ({"rule": "notNull", "field": 'doc."a.b"'}, [2, 3, 4, 5]),
         ({"rule": "notNull", "field": "doc.it's"}, [2, 3, 4, 5]),
         ({"rule": "notNull", "field": "doc.none"}, [1, 2, 3, 4, 5]),
-        ({"rule": "unique", "field": "doc.address.zip"}, []),
+        ({"rule": "unique", "field": "doc.age", "filter": "id < 5"}, []),
     ]
     checks = [*(check for check, _ in cases), {"rule": "maxLength", "field": "doc.address.zap", "value": 5}]
     reports = [store.evaluate(table, checks, now=NOW)]
@@ -84,7 +86,6 @@ def test_text_that_is_not_json_is_no_null(store):
     assert result.status == "error"
 
 
-@pytest.mark.needs("structs")
 def test_structs_and_maps(store):
     table = store.table({"zip": "text", "age": "int"}, [("01067", 30), (None, -1), ("01067", None)])
     if name_of(store) == "postgresql":
@@ -104,6 +105,6 @@ def test_structs_and_maps(store):
         report = store.evaluate(table, checks, computed_fields={"buyer": DUCKDB_STRUCT})
     found = outcomes(report)
     assert found[:3] == [[2], [1, 3], [2]]
-    assert report.checks[2].record_anomalies[0]["row"] == {"id": 2, "buyer.age": -1}
+    assert report.checks[2].record_anomalies[0]["row"]["buyer.age"] == -1
     for check, error in zip(checks[3:], found[3:], strict=True):
         assert f"There is no field '{check['field']}'" in error

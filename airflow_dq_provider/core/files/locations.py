@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from io import BufferedReader
 from typing import IO, Any, NamedTuple
 
 from airflow_dq_provider.core.basics.reasons import first_line, scrub
@@ -61,7 +62,9 @@ class File:
     def open(self) -> Iterator[IO[bytes]]:
         """The file's bytes, unpacked."""
         opener = self.file_system.open if self.file_system else open
-        with reaching(self.name, self.path), opener(self.path, "rb") as stream:
+        with reaching(self.name, self.path), opener(self.path, "rb") as opened:
+            # A file system's own streams lack some of the methods of a file.
+            stream = BufferedReader(opened) if self.file_system else opened
             if self.compression:
                 from fsspec.compression import compr
 

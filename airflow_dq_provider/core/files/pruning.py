@@ -8,7 +8,7 @@ from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.files.names import unused_name
 from airflow_dq_provider.core.files.workspace import Workspace
 from airflow_dq_provider.core.sql.conditions import ALWAYS, AllOf, AnyOf, all_of, any_of, parts_of
-from airflow_dq_provider.core.sql.value import Derived, Sql, Stored, all_needs
+from airflow_dq_provider.core.sql.value import STATEMENT_MARKS, Derived, Sql, Stored, all_needs
 
 Constants = Mapping[str, tuple[str, Sequence[str | None]]]
 """For each column that is the same throughout a partition: its type, and its value in each, as text."""
@@ -21,7 +21,7 @@ def implied(condition: Sql, columns: Collection[str]) -> Sql:
     if isinstance(condition, AnyOf):
         terms = [implied(term, columns) for term in condition.terms]
         return ALWAYS if any(term is ALWAYS for term in terms) else any_of(*terms)
-    needs = [need for need in all_needs([condition]) if not isinstance(need, Derived)]
+    needs = [need for need in all_needs([condition]) - STATEMENT_MARKS if not isinstance(need, Derived)]
     is_decided = needs and all(isinstance(need, Stored) and need.name in columns for need in needs)
     return condition if is_decided else ALWAYS
 

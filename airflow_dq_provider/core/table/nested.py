@@ -60,10 +60,14 @@ def as_stored(dialect: Dialect, relation: Relation, column: Column) -> Sql:
     return stored_column(relation.alias, dialect.quote(name), name)
 
 
-def reach(dialect: Dialect, root: Column, value: Sql, path: str, type_of: Callable[[Sql], ColumnType]) -> NestedField:
+def reach(
+    dialect: Dialect, root: Column, value: Sql, path: str, type_of: Callable[[Sql], ColumnType]
+) -> NestedField:
     name, keys = f"{root.name}.{path}", [quoted or bare for quoted, bare in re.findall(_KEY, path)]
     if (nesting := BY_DIALECT.get(dialect.name)) is None:
-        raise CheckError(f"There is no field '{name}', and on {dialect.name} a name cannot reach into '{root.name}'")
+        raise CheckError(
+            f"There is no field '{name}', and on {dialect.name} a name cannot reach into '{root.name}'"
+        )
     typed, parent, is_held = ColumnType(root.name, root.kind, root.type_name), None, ALWAYS
     while keys:
         if typed.kind is Kind.TEXT or _is_a(nesting.json_types, typed):
@@ -71,7 +75,9 @@ def reach(dialect: Dialect, root: Column, value: Sql, path: str, type_of: Callab
             document = nesting.as_json(value) if is_json else nesting.parse_json(value)
             within = dialect.literal(nesting.path(keys))
             text = shared(nesting.json_text(document, within))
-            return NestedField(Column(name, Kind.TEXT, "JSON", text), value, nesting.json_has(document, within))
+            return NestedField(
+                Column(name, Kind.TEXT, "JSON", text), value, nesting.json_has(document, within)
+            )
         key = keys.pop(0)
         if _is_a(nesting.map_types, typed):
             parent, value = value, nesting.map_value(value, dialect.literal(key))
@@ -79,7 +85,9 @@ def reach(dialect: Dialect, root: Column, value: Sql, path: str, type_of: Callab
         elif _is_a(nesting.struct_types, typed):
             value = sql("({}).{}", value, dialect.quote(key))
         else:
-            raise CheckError(f"There is no field '{name}': '{typed.name}' is of type {typed.type_name}, which has no fields")
+            raise CheckError(
+                f"There is no field '{name}': '{typed.name}' is of type {typed.type_name}, which has no fields"
+            )
         try:
             typed = type_of(value)._replace(name=key)
         except CheckError as error:
@@ -89,4 +97,8 @@ def reach(dialect: Dialect, root: Column, value: Sql, path: str, type_of: Callab
 
 def _is_a(types: str, typed: ColumnType) -> bool:
     is_list = typed.type_name.endswith("]")
-    return typed.kind in (Kind.OTHER, Kind.TEXT) and not is_list and bool(re.match(rf"(?i)({types})(?!\w)", typed.type_name))
+    return (
+        typed.kind in (Kind.OTHER, Kind.TEXT)
+        and not is_list
+        and bool(re.match(rf"(?i)({types})(?!\w)", typed.type_name))
+    )

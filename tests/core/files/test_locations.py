@@ -113,7 +113,7 @@ def test_urls(save, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst", "zip"])
-@pytest.mark.parametrize(("name", "text"), [("a.csv", "id,v\n1,1\n2,-1\n"), ("a.json", '{"v": 1} {"v": -1}')])
+@pytest.mark.parametrize(("name", "text"), [("a.csv", "id,v\n1,1\n2,-1\n"), ("a.json", '{"v": 1}\n{"v": -1}')])
 def test_packed_files(tmp_path, name, text, suffix):
     path = tmp_path / f"{name}.{suffix}"
     with fsspec.open(path, "wt", compression="infer") as packed:

@@ -6,11 +6,14 @@ import os
 from pathlib import Path
 
 import duckdb
+import pyarrow
 import pytest
+from deltalake import write_deltalake
 
-from airflow_dq_provider.core.errors import SourceError, SourceNotFoundError
+from airflow_dq_provider.core.errors import ConfigurationError, SourceError, SourceNotFoundError
 from tests.airflow_support import AirflowHome
 from tests.core.files.reading import bad_rows, check, rows_of
+from tests.stores.lake import iceberg_catalog
 
 pytestmark = pytest.mark.slow
 KEY, SECRET = "dummy", "dummy-CANARY-77"
@@ -117,3 +120,63 @@ def test_tasks_read_and_write_through_an_airflow_connection(endpoint, bucket, tm
     assert sorted(json.loads(line)["row"]["v"] for line in exported) == [-1.5, -1]
     assert "No file matches" in home.output
     assert SECRET not in home.output
+
+
+def upload(bucket, folder, prefix):
+    files = filter(Path.is_file, folder.rglob("*"))
+    bucket.pipe({f"landing/{prefix}/{path.relative_to(folder)}": path.read_bytes() for path in files})
+
+
+def write_days(format, folder, count):
+    rows = duckdb.sql(f"SELECT DATE '2025-01-01' + n::INT AS day, -n AS v FROM range({count}) AS days(n)")
+    if format == "delta":
+        write_deltalake(folder, rows.to_arrow_table(), partition_by=["day"])
+    elif format == "iceberg":
+        folder.mkdir()
+        table = iceberg_catalog(folder).create_table("shop.t", rows.to_arrow_table().schema)
+        table.update_spec().add_identity("day").commit()
+        for day in rows.to_arrow_table().to_batches(1):
+            table.append(pyarrow.table(day))
+        return folder / "shop" / "t"
+    else:
+        rows.query("days", f"COPY days TO '{folder}' (FORMAT {format}, PARTITION_BY day)")
+    return folder
+
+
+@pytest.mark.parametrize("format", ["parquet", "csv", "delta", "iceberg"])
+def test_the_requests_for_one_day_do_not_grow_with_the_history(stored, bucket, tmp_path, monkeypatch, format):
+    from moto.moto_server.werkzeug_app import DomainDispatcherApplication as Server
+
+    requests, answer = [], Server.__call__
+
+    def recording(self, environment, respond):
+        requests.append(environment["REQUEST_URI"])
+        return answer(self, environment, respond)
+
+    monkeypatch.setattr(Server, "__call__", recording)
+    window = {"window_field": "day", "window": ("2025-01-02", "2025-01-03")}
+    counts = []
+    for days in (3, 30):
+        upload(bucket, write_days(format, tmp_path / str(days), days), f"history/{format}{days}")
+        requests.clear()
+        result = check(stored / f"history/{format}{days}", "notNegative", "v", options=window)
+        assert (result["evaluated"], bad_rows(result)) == (1, [1])
+        counts.append(len(requests))
+    assert 0 < counts[0] == counts[1] < 40
+
+
+def test_a_path_inside_a_table_is_refused(stored, bucket, tmp_path):
+    upload(bucket, write_days("delta", tmp_path / "t", 1), "inside")
+    with pytest.raises(ConfigurationError, match="files of the Delta table 's3://landing/inside'"):
+        rows_of(stored / "inside/day=2025-01-01")
+
+
+def test_a_catalog_s_table_is_read_with_the_catalog_s_login(endpoint, bucket, tmp_path):
+    login = {"s3.endpoint": endpoint, "s3.access-key-id": KEY, "s3.secret-access-key": SECRET, "s3.region": "us-east-1"}
+    login |= {"py-io-impl": "pyiceberg.io.fsspec.FsspecFileIO", "uri": f"sqlite:///{tmp_path}/catalog.db"}
+    rows = pyarrow.table({"v": [1, -1]})
+    iceberg_catalog(tmp_path, **login, warehouse="s3://landing/warehouse").create_table("shop.t", rows.schema).append(rows)
+    result = check("iceberg://lake/shop.t", "notNegative", "v", options={"file_options": {"catalog": login}})
+    [(file, row)] = locations(result)
+    assert (file.startswith("s3://landing/warehouse/"), row) == (True, 2)
+    assert SECRET not in str(result)

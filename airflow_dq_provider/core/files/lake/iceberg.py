@@ -49,7 +49,9 @@ _TYPES = {
 class _Planner(ManifestGroupPlanner):
     def _build_residual_evaluator(self, spec_id: int) -> Any:
         """Working out what a partition leaves of the condition fails on NULL, and is not needed here."""
-        whole = residual_evaluator_of(UNPARTITIONED_PARTITION_SPEC, self.row_filter, True, self.table_metadata.schema())
+        whole = residual_evaluator_of(
+            UNPARTITIONED_PARTITION_SPEC, self.row_filter, True, self.table_metadata.schema()
+        )
         return lambda _: whole
 
 
@@ -118,7 +120,9 @@ class IcebergSnapshot(Snapshot):
         return self._plans[ranges]
 
     def _expression(self, ranges: Ranges) -> Any:
-        expressions: Any = pyiceberg.expressions  # Type checkers see their pydantic fields, not their __init__.
+        expressions: Any = (
+            pyiceberg.expressions
+        )  # Type checkers see their pydantic fields, not their __init__.
         if isinstance(ranges, Every | Either):
             combine = expressions.And if isinstance(ranges, Every) else expressions.Or
             parts = list(map(self._expression, ranges.parts)) or [expressions.AlwaysTrue()]
