@@ -55,7 +55,9 @@ def main(days: int = 1000, rows_a_day: int = 1000) -> None:
                     seconds[name].append(perf_counter() - start)
                     assert [check.evaluated for check in report.checks] == [rows_a_day] * len(CHECKS)
             times = {name: median(each) for name, each in seconds.items()}
-            shown = (f"{name} {each * 1000:.1f} ms ({each / times['alone']:.2f}x)" for name, each in times.items())
+            shown = (
+                f"{name} {each * 1000:.1f} ms ({each / times['alone']:.2f}x)" for name, each in times.items()
+            )
             print(f"{format:8}", *shown, sep="  ")
 
 

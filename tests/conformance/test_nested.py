@@ -7,7 +7,14 @@ from tests.conformance.scenes import NOW
 from tests.stores import STORES
 
 DOCUMENTS = [
-    {"address": {"zip": "01067"}, "age": 30, "seen": "2025-03-01T10:00:00Z", "a.b": "x", "it's": 1, "none": None},
+    {
+        "address": {"zip": "01067"},
+        "age": 30,
+        "seen": "2025-03-01T10:00:00Z",
+        "a.b": "x",
+        "it's": 1,
+        "none": None,
+    },
     {"address": {"zip": "null"}, "age": -1.5, "seen": "2031-01-01T00:00:00Z"},
     {"address": {"zip": None}, "age": "tbd"},
     {"address": "unknown"},
@@ -45,7 +52,8 @@ def name_of(store):
 
 def outcomes(report):
     return [
-        check.error or sorted(record["row"]["id"] for record in check.record_anomalies) for check in report.checks
+        check.error or sorted(record["row"]["id"] for record in check.record_anomalies)
+        for check in report.checks
     ]
 
 
@@ -89,7 +97,10 @@ def test_text_that_is_not_json_is_no_null(store):
 def test_structs_and_maps(store):
     table = store.table({"zip": "text", "age": "int"}, [("01067", 30), (None, -1), ("01067", None)])
     if name_of(store) == "postgresql":
-        store.execute("CREATE TYPE address AS (zip TEXT)", "CREATE TYPE buyer AS (address address, age BIGINT, tags JSONB)")
+        store.execute(
+            "CREATE TYPE address AS (zip TEXT)",
+            "CREATE TYPE buyer AS (address address, age BIGINT, tags JSONB)",
+        )
     checks = [
         {"rule": "notNull", "field": "buyer.address.zip"},
         {"rule": "unique", "field": "buyer.tags.zip"},
@@ -105,6 +116,6 @@ def test_structs_and_maps(store):
         report = store.evaluate(table, checks, computed_fields={"buyer": DUCKDB_STRUCT})
     found = outcomes(report)
     assert found[:3] == [[2], [1, 3], [2]]
-    assert report.checks[2].record_anomalies[0]["row"]["buyer.age"] == -1
+    assert list(report.checks[2].record_anomalies[0]["row"].values()) == [2, -1]
     for check, error in zip(checks[3:], found[3:], strict=True):
         assert f"There is no field '{check['field']}'" in error

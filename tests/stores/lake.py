@@ -50,6 +50,8 @@ class Iceberg(Lake):
 def iceberg_catalog(folder, **properties):
     from pyiceberg.catalog.sql import SqlCatalog
 
-    catalog = SqlCatalog("lake", **{"uri": f"sqlite:///{folder}/catalog.db", "warehouse": folder.as_uri(), **properties})
+    catalog = SqlCatalog(
+        "lake", **{"uri": f"sqlite:///{folder}/catalog.db", "warehouse": folder.as_uri(), **properties}
+    )
     catalog.create_namespace("shop")
     return catalog

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from airflow_dq_provider.core.sql.value import AS_IT_IS, Template
 
+_SUBSCRIPT = Template("{0}[{1}]")
+_IN_BRACKETS = ('$["', '"]["', '"]')
+
 
 @dataclass(frozen=True)
 class Nesting:
@@ -22,15 +25,13 @@ class Nesting:
     """What stands before, between and after the keys of a path."""
     struct_types: str = "struct"
     map_types: str = "map"
-    map_value: Template = Template("{0}[{1}]")
+    map_value: Template = _SUBSCRIPT
     """NULL for a key that the map lacks."""
 
     def path(self, keys: list[str]) -> str:
         before, between, after = self.path_format
         return before + between.join(keys) + after
 
-
-_IN_BRACKETS = ('$["', '"]["', '"]')
 
 DUCKDB = Nesting(
     json_text=Template("JSON_EXTRACT_STRING({0}, {1})"),
@@ -84,7 +85,9 @@ SNOWFLAKE = Nesting(
     path_format=('"', '"."', '"'),
 )
 BIGQUERY = Nesting(
-    json_text=Template("COALESCE(JSON_VALUE({0}, {1}), NULLIF(TO_JSON_STRING(JSON_QUERY({0}, {1})), 'null'))"),
+    json_text=Template(
+        "COALESCE(JSON_VALUE({0}, {1}), NULLIF(TO_JSON_STRING(JSON_QUERY({0}, {1})), 'null'))"
+    ),
     json_has=Template("JSON_QUERY({0}, {1}) IS NOT NULL"),
     parse_json=Template("PARSE_JSON({0}, wide_number_mode => 'round')"),
 )

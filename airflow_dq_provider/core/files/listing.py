@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cache
+from operator import attrgetter
 from urllib.parse import unquote
 
 from airflow_dq_provider.core.files.locations import Entry, File, Location
@@ -25,7 +26,7 @@ _MATCHED: Patterns = frozenset([()])
 _FOLDER_MARK = "_$folder$"  # Hadoop's, in object storage.
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Folder:
     path: str
     partition: Partition
@@ -62,9 +63,10 @@ class Listing:
         folder = folder or self._root
         if folder.folders is None:
             self._list(folder)
-        for below in reversed(folder.folders or ()):
+        for below in sorted(folder.folders or (), key=attrgetter("path"), reverse=True):
             yield from self.from_last(below)
-        yield from ((file, folder.partition) for file in reversed(folder.files))
+        for file in sorted(folder.files, key=attrgetter("path"), reverse=True):
+            yield file, folder.partition
 
     def covers(self, location: Location) -> bool:
         """Whether a file at that place is one of these, or would be once it was written."""
@@ -78,19 +80,15 @@ class Listing:
 
     def _list(self, folder: Folder) -> None:
         here = self.base.at(folder.path)
-        entries = (
-            sorted(here.entries(self._hint(folder)), key=lambda each: each.name) if folder.patterns else []
-        )
+        entries = here.entries(self._hint(folder)) if folder.patterns else []
         refuse_table_among(here, entries)
-        files, folders = [], []
+        files, folders, inside = [], [], posixpath.join(folder.path, "")
         for name, size in entries:
             left = _after(folder.patterns, name, is_folder=size is None)
             if size is not None and () in left and not name.endswith(_FOLDER_MARK):
                 files.append((here / name).file(size))
             elif size is None and any(left):
-                folders.append(
-                    Folder(posixpath.join(folder.path, name), _with_key(folder.partition, name), left)
-                )
+                folders.append(Folder(inside + name, _with_key(folder.partition, name), left))
         folder.files, folder.folders = files, folders
 
     def _hint(self, folder: Folder) -> str:

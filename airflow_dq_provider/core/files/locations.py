@@ -177,7 +177,7 @@ class Location:
             return Entry(name, None) if os.path.isdir(self.path) else None
 
     def entries(self, pattern: str = "*") -> list[Entry]:
-        """What the folder holds. An object store leaves out the names that do not start as the pattern does."""
+        """What the folder holds. Object storage may leave out what does not match the pattern."""
         with reaching(self.name, self.path):
             try:
                 return self._remote_entries(pattern) if self.file_system else self._local_entries()
@@ -187,9 +187,9 @@ class Location:
     def _local_entries(self) -> list[Entry]:
         with os.scandir(self.path or ".") as found:
             return [
-                Entry(each.name, None if each.is_dir() else each.stat().st_size)
+                Entry(each.name, None if is_folder else each.stat().st_size)
                 for each in found
-                if each.is_dir() or each.is_file()
+                if (is_folder := each.is_dir()) or each.is_file()
             ]
 
     def _remote_entries(self, pattern: str) -> list[Entry]:

@@ -66,8 +66,9 @@ class Key:
         self._is_declared = declared is not None
         present = {value for value in values if value not in self._nulls and value not in _NULLS_OUTSIDE_TEXT}
         formats = [_formatted(options.date_format)] if isinstance(options.date_format, str) else []
-        fitting = (each for each in declared or [*formats, *_INFERRED] if _holds_all(each, present))
-        self.type = next(fitting, declared[0] if declared else _TEXT)
+        candidates = ((each, _parsed(each, present)) for each in declared or [*formats, *_INFERRED])
+        fallback: tuple[KeyType, dict[str, object]] = (declared[0] if declared else _TEXT, {})
+        self.type, self._parsed = next((each for each in candidates if each[1]), fallback)
 
     def text(self, value: str) -> str | None:
         """As stored."""
@@ -76,6 +77,8 @@ class Key:
 
     def typed(self, value: str) -> str | None:
         """As DuckDB can cast it. None too for a value that is not of the type that the user named."""
+        if value in self._parsed:
+            return str(self._parsed[value])
         try:
             return None if self.text(value) is None else str(self.type.parse(value))
         except ValueError:
@@ -87,11 +90,13 @@ class Key:
             ) from None
 
 
-def _holds_all(type: KeyType, values: Collection[str]) -> bool:
+def _parsed(type: KeyType, values: Collection[str]) -> dict[str, object]:
+    """Nothing, unless the type holds all the values and keeps them apart."""
     try:
-        return 0 < len(values) == len(set(map(type.parse, values)))
+        parsed = {value: type.parse(value) for value in values}
     except ValueError:
-        return False
+        return {}
+    return parsed if len(set(parsed.values())) == len(parsed) else {}
 
 
 def _declared(key: str, options: FileOptions) -> list[KeyType] | None:

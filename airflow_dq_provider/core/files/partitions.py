@@ -1,7 +1,7 @@
 """The keys of a partitioned folder as columns, and the folders that a condition on them rules out."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from airflow_dq_provider.core.files.names import unused_name
 from airflow_dq_provider.core.files.partition_keys import Key
 from airflow_dq_provider.core.files.pruning import implied, possible, stored_names
 from airflow_dq_provider.core.files.workspace import Workspace
-from airflow_dq_provider.core.sql.columns import Relation
+from airflow_dq_provider.core.sql.columns import Column, Relation
 from airflow_dq_provider.core.sql.conditions import ALWAYS
 from airflow_dq_provider.core.sql.value import Sql, joined, sql
 
@@ -23,13 +23,17 @@ class _Output(NamedTuple):
 
 
 class Partitions:
-    def __init__(
-        self, workspace: Workspace, alias: Sql, keys: Iterable[Key], taken: Collection[str] = ()
-    ) -> None:
+    def __init__(self, workspace: Workspace, alias: Sql) -> None:
         self._workspace, self._alias = workspace, alias
+        self._answers: dict[Hashable, list[Folder]] = {}
+        self.define([])
+
+    def define(self, keys: Iterable[Key], taken: Collection[str] = ()) -> None:
+        """Keys become known a level at a time. ``taken`` has the names of the files' own columns."""
+        workspace, alias = self._workspace, self._alias
         self.keys = {key.name: key for key in keys}
         self.outputs = {name: _Output(name, key.type.name, key.typed) for name, key in self.keys.items()}
-        self.columns = []
+        self.columns: list[Column] = []
         for name, key in self.keys.items():
             column = workspace.column(alias, name, key.type.name, name)
             if key.type.name != "VARCHAR":
@@ -60,12 +64,15 @@ class Partitions:
         if (condition := implied(condition, known)) is ALWAYS:
             return folders
         needed = {name: known[name] for name in stored_names(condition)}
-        constants = {
-            name: (type, [read(folder.partition[key]) for folder in folders])
-            for name, (key, type, read) in needed.items()
-        }
-        kept = possible(self._workspace, self._alias, constants, condition)
-        return folders if kept is None else [folders[position] for position in sorted(kept)]
+        question = (condition, frozenset((name, each.type) for name, each in needed.items()), *folders)
+        if question not in self._answers:
+            constants = {
+                name: (type, [read(folder.partition[key]) for folder in folders])
+                for name, (key, type, read) in needed.items()
+            }
+            kept = possible(self._workspace, self._alias, constants, condition)
+            self._answers[question] = folders if kept is None else [folders[at] for at in sorted(kept)]
+        return self._answers[question]
 
     def value(self, name: str, file_name: Sql, partitions: Mapping[str, Partition]) -> Sql:
         """An output for each row, given the partition of each file by its name."""

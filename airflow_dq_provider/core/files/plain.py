@@ -53,6 +53,7 @@ class PlainTable(FileTable):
         self.table = self.table._replace(may_be_provisional=provisional)
         self._readable: dict[File, File] = {}
         self._chosen: dict[Sql, Files] = {}
+        self._partitions = Partitions(workspace, self.table.alias)
 
         self._files, keys = self._files_in_scope(ignored=())
         self._format = self._settle_format(keys)
@@ -63,7 +64,7 @@ class PlainTable(FileTable):
             # The files' own values count, and a folder's name proves nothing about them.
             self._files, keys = self._files_in_scope(ignored=self._stored_keys)
             self.reader = self._open(self._files, keys)
-        self._partitions = Partitions(workspace, self.table.alias, keys.values(), self.reader.names_in_use())
+        self._partitions.define(keys.values(), self.reader.names_in_use())
         self._verify_keys(self._files)
         self._wider = (self._files, self.reader)
 
@@ -98,7 +99,8 @@ class PlainTable(FileTable):
             notice([folder.partition for folder in folders])
             if not (folders and keys and self._run):
                 return folders
-            partitions = Partitions(self.workspace, self.table.alias, keys.values())
+            partitions = self._partitions
+            partitions.define(keys.values())
             scope = all_of(*scope_on(partitions.relation(self.bare_name), self.workspace, self._run))
             return partitions.prune(folders, Shapes(self.table.alias, partitions.columns).of(scope))
 

@@ -12,12 +12,12 @@ from airflow_dq_provider.core.sql.conditions import ALWAYS
 from airflow_dq_provider.core.sql.value import Sql, Stored, all_needs, shared, sql
 from airflow_dq_provider.core.table.scan import Scan
 
-_KEY = r'"([^"\\]+)"|([^."\\]+)'
+_KEY = r'"([^"\\]+)"|([^."\\]+)'  # Quotes keep a dot in a key.
 _PATH = re.compile(rf"(?:{_KEY})(?:\.(?:{_KEY}))*")
 
 
 def splits(name: str) -> Iterator[tuple[str, str]]:
-    """Each way to read the name as a column's and a path, the longest column first. Quotes keep a dot in a key."""
+    """Each way to read the name as that of a column and a path, the longest column first."""
     for dot in reversed([at for at, character in enumerate(name) if character == "."]):
         if _PATH.fullmatch(path := name[dot + 1 :]):
             yield name[:dot], path
@@ -76,7 +76,7 @@ def reach(
             within = dialect.literal(nesting.path(keys))
             text = shared(nesting.json_text(document, within))
             return NestedField(
-                Column(name, Kind.TEXT, "JSON", text), value, nesting.json_has(document, within)
+                Column(name, Kind.TEXT, "text", text), value, nesting.json_has(document, within)
             )
         key = keys.pop(0)
         if _is_a(nesting.map_types, typed):
@@ -86,7 +86,7 @@ def reach(
             value = sql("({}).{}", value, dialect.quote(key))
         else:
             raise CheckError(
-                f"There is no field '{name}': '{typed.name}' is of type {typed.type_name}, which has no fields"
+                f"There is no field '{name}': '{typed.name}' is of type {typed.type_name}"
             )
         try:
             typed = type_of(value)._replace(name=key)

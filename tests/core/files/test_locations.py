@@ -2,8 +2,8 @@
 
 import os
 import re
-from contextlib import nullcontext
 import zipfile
+from contextlib import nullcontext
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -113,7 +113,9 @@ def test_urls(save, tmp_path):
 
 
 @pytest.mark.parametrize("suffix", ["gz", "bz2", "xz", "zst", "zip"])
-@pytest.mark.parametrize(("name", "text"), [("a.csv", "id,v\n1,1\n2,-1\n"), ("a.json", '{"v": 1}\n{"v": -1}')])
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.csv", "id,v\n1,1\n2,-1\n"), ("a.json", '{"v": 1}\n{"v": -1}')]
+)
 def test_packed_files(tmp_path, name, text, suffix):
     path = tmp_path / f"{name}.{suffix}"
     with fsspec.open(path, "wt", compression="infer") as packed:
@@ -178,5 +180,7 @@ def test_anomalies_are_not_written_where_a_run_would_read_them(tmp_path, source,
     pandas.DataFrame({"v": [-1]}).to_parquet(tmp_path / "in/a.parquet")
     for _ in range(2):
         with pytest.raises(ConfigurationError, match="anomalies_path") if is_refused else nullcontext():
-            result = check(tmp_path / source, "notNegative", "v", options={"anomalies_path": tmp_path / target})
+            result = check(
+                tmp_path / source, "notNegative", "v", options={"anomalies_path": tmp_path / target}
+            )
             assert result["evaluated"] == 1

@@ -8,7 +8,11 @@ import pytest
 from airflow_dq_provider.core import evaluate
 from tests.core.files.reading import check
 
-BUYERS = [{"card": "4111111111111112", "address": {"zip": "01067"}}, {"card": None, "address": {"zip": None}}, None]
+BUYERS = [
+    {"card": "4111111111111112", "address": {"zip": "01067"}},
+    {"card": None, "address": {"zip": None}},
+    None,
+]
 
 
 def test_files(save):
@@ -45,7 +49,10 @@ def test_a_key_that_only_rows_outside_the_filter_have_is_null():
 
 @pytest.mark.parametrize(("masked", "shown"), [("buyer.card", "buyer"), ("BUYER.card", "buyer.card")])
 def test_a_masked_value_is_masked_in_all_that_holds_it(masked, shown):
-    checks = [{"rule": "isCreditCard", "field": masked}, {"rule": "satisfiesExpression", "expression": "1 = 0"}]
+    checks = [
+        {"rule": "isCreditCard", "field": masked},
+        {"rule": "satisfiesExpression", "expression": "1 = 0"},
+    ]
     report = evaluate(pyarrow.table({"buyer": BUYERS}), checks, source_columns=[shown])
     assert [each.violations for each in report.checks] == [1, 3]
     assert "4111" not in str(report.to_dict())

@@ -172,10 +172,17 @@ def test_a_path_inside_a_table_is_refused(stored, bucket, tmp_path):
 
 
 def test_a_catalog_s_table_is_read_with_the_catalog_s_login(endpoint, bucket, tmp_path):
-    login = {"s3.endpoint": endpoint, "s3.access-key-id": KEY, "s3.secret-access-key": SECRET, "s3.region": "us-east-1"}
+    login = {
+        "s3.endpoint": endpoint,
+        "s3.access-key-id": KEY,
+        "s3.secret-access-key": SECRET,
+        "s3.region": "us-east-1",
+    }
     login |= {"py-io-impl": "pyiceberg.io.fsspec.FsspecFileIO", "uri": f"sqlite:///{tmp_path}/catalog.db"}
     rows = pyarrow.table({"v": [1, -1]})
-    iceberg_catalog(tmp_path, **login, warehouse="s3://landing/warehouse").create_table("shop.t", rows.schema).append(rows)
+    iceberg_catalog(tmp_path, **login, warehouse="s3://landing/warehouse").create_table(
+        "shop.t", rows.schema
+    ).append(rows)
     result = check("iceberg://lake/shop.t", "notNegative", "v", options={"file_options": {"catalog": login}})
     [(file, row)] = locations(result)
     assert (file.startswith("s3://landing/warehouse/"), row) == (True, 2)

@@ -15,6 +15,7 @@ from airflow_dq_provider.core import evaluate
 from tests.core.files.reading import bad_rows, check, rows_of
 
 TEN = datetime(2025, 4, 25, 10, tzinfo=UTC)
+INTEGERS_BY_KEY, FLOATS_BY_KEY = pa.map_(pa.string(), pa.int64()), pa.map_(pa.string(), pa.float64())
 
 
 @pytest.fixture
@@ -46,6 +47,7 @@ def decimals(digits, scale, *texts):
         ([pa.array([2**64 - 1], pa.uint64()), pa.array([-1], pa.int8())], "notNegative", {}, 1),
         ([pa.array([date(2025, 4, 25)]), pa.array([datetime(2025, 4, 25, 1)])], "unique", {}, 0),
         ([pa.nulls(2), pa.array([-1])], "notNegative", {}, 1),
+        ([pa.array([[("k", 1)]], INTEGERS_BY_KEY), pa.array([None], FLOATS_BY_KEY)], "notNull", {}, 1),
         ([pa.array([[1]]), pa.array([[1.5], None])], "notNull", {}, 1),
     ],
 )
@@ -60,21 +62,29 @@ def test_parts_of_several_types_keep_their_values(parts, arrays, rule, arguments
     [
         ([pa.array([2**53 + 1]), pa.array([0.5])], "cannot hold one of its BIGINT values exactly"),
         ([decimals(38, 0, "9" * 38), decimals(10, 2, "0.40")], "cannot hold one of its DECIMAL(38,0) values"),
-        ([decimals(30, 25, "0.1000000000000000000000001"), pa.array([0.5])], "cannot hold one of its DECIMAL"),
+        (
+            [decimals(30, 25, "0.1000000000000000000000001"), pa.array([0.5])],
+            "cannot hold one of its DECIMAL",
+        ),
         ([pa.array([1]), pa.array(["1"])], "disagree on the type of 'v'"),
         ([pa.array([TEN]), pa.array([datetime(2025, 4, 25)])], "disagree on the type of 'v'"),
     ],
 )
 def test_parts_that_no_type_holds_are_an_error_for_that_column_alone(parts, arrays, cause):
     for folder in parts(*arrays):
-        unique, count = evaluate(folder, [{"rule": "unique", "field": "v"}, {"rule": "rowCount", "min": 2}]).checks
+        unique, count = evaluate(
+            folder, [{"rule": "unique", "field": "v"}, {"rule": "rowCount", "min": 2}]
+        ).checks
         assert cause in unique.error
         assert count.status == "passed"
 
 
 def test_structs_of_several_shapes(parts):
     for folder in parts(pa.array([{"a": 1, "b": "x"}, None]), pa.array([{"b": "y", "a": 1.5, "c": True}])):
-        assert check(folder, "satisfiesExpression", expression="v.a = 1", filter="v IS NOT NULL")["violations"] == 1
+        assert (
+            check(folder, "satisfiesExpression", expression="v.a = 1", filter="v IS NOT NULL")["violations"]
+            == 1
+        )
         assert check(folder, "notNull", "v")["violations"] == 1
 
 

@@ -56,7 +56,12 @@ def test_other_partitions_are_neither_listed_nor_opened(save, write, tmp_path, l
 
 
 def test_each_level_is_pruned(save, tmp_path, listed):
-    for folder in ("2024/month=09/day=01", "2025/month=08/day=01", "2025/month=09/day=01", "2025/month=10/day=02"):
+    for folder in (
+        "2024/month=09/day=01",
+        "2025/month=08/day=01",
+        "2025/month=09/day=01",
+        "2025/month=10/day=02",
+    ):
         save(f"year={folder}/part", ONE)
     assert count(tmp_path, filter="year = 2025 AND month >= 9 AND day = '01'") == 1
     assert listed == [tmp_path.name, "year=2025", "month=09", "month=10", "day=01"]
@@ -72,7 +77,11 @@ def test_a_window_on_a_field_that_is_computed_from_keys(save, write, tmp_path):
     "options",
     [
         {"file_options": {"date_format": {"day": "%Y%m%d"}}, **SECOND_DAY},
-        {"computed_fields": {"on": {"field": "day", "type": "date", "format": "%Y%m%d"}}, **SECOND_DAY, "window_field": "on"},
+        {
+            "computed_fields": {"on": {"field": "day", "type": "date", "format": "%Y%m%d"}},
+            **SECOND_DAY,
+            "window_field": "on",
+        },
     ],
 )
 def test_a_key_in_a_format_of_its_own(save, write, tmp_path, options):
@@ -192,7 +201,10 @@ LEAVES = [
 FILTERS = st.recursive(
     st.sampled_from(LEAVES),
     lambda inner: st.builds(
-        str.format, st.sampled_from(["{} AND {}", "{} or {}", "({} OR {})", "NOT {} AND {}", "NOT ({} AND {})"]), inner, inner
+        str.format,
+        st.sampled_from(["{} AND {}", "{} or {}", "({} OR {})", "NOT {} AND {}", "NOT ({} AND {})"]),
+        inner,
+        inner,
     ),
     max_leaves=5,
 )
@@ -208,7 +220,10 @@ def tables(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pruned")
     days = [None, *(date(2025, 1, 1) + timedelta(at) for at in range(3))]
     database = duckdb.connect()
-    database.execute("CREATE TABLE t AS SELECT ROW_NUMBER() OVER () AS id, * FROM UNNEST(?) a(day), UNNEST(?) b(k)", [days, ["a", "B", "x AND y"]])
+    database.execute(
+        "CREATE TABLE t AS SELECT ROW_NUMBER() OVER () AS id, * FROM UNNEST(?) a(day), UNNEST(?) b(k)",
+        [days, ["a", "B", "x AND y"]],
+    )
     database.execute(f"COPY t TO '{folder}/plain' (FORMAT parquet, PARTITION_BY (day, k))")
     rows = database.table("t").to_arrow_table()
     write_deltalake(folder / "delta", rows, partition_by=["k"])

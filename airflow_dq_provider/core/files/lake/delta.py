@@ -66,14 +66,7 @@ class DeltaSnapshot(Snapshot):
         self._mapping = self._table.metadata().configuration.get("delta.columnMapping.mode", "none").lower()
         self.schema = self._fields(json.loads(self._table.schema().to_json()))
         self._actions = pyarrow.table(self._table.get_add_actions())
-        self._files = list(
-            map(self._data_file, self._rows("path", "size_bytes", "partition", "deletion_vector"))
-        )
-
-    def _rows(self, *names: str) -> Any:
-        return self._actions.select(
-            [name for name in names if name in self._actions.column_names]
-        ).to_pylist()
+        self._count = self._actions.num_rows
 
     def _fields(self, struct: dict[str, Any]) -> tuple[Field, ...]:
         return tuple(
@@ -105,7 +98,9 @@ class DeltaSnapshot(Snapshot):
         return DataFile(place.file(action["size_bytes"]), partition, bool(action.get("deletion_vector")))
 
     def files(self, ranges: Ranges) -> Sequence[DataFile]:
-        return [each for each, may in zip(self._files, self._may_hold(ranges), strict=True) if may]
+        chosen = self._actions.filter(pyarrow.array(self._may_hold(ranges), pyarrow.bool_()))
+        needed = {"path", "size_bytes", "partition", "deletion_vector"}.intersection(chosen.column_names)
+        return [self._data_file(action) for action in chosen.select(list(needed)).to_pylist()]
 
     def _may_hold(self, ranges: Ranges) -> list[bool]:
         """For each file."""
@@ -118,22 +113,27 @@ class DeltaSnapshot(Snapshot):
             # Not text: writers cut a long one short, and then its maximum is no bound.
             case Between(field, int() | None as low, int() | None as high):
                 slack = _ROUNDED_MICROS if field.type.startswith("TIMESTAMP") else 0
+                extremes = zip(self._statistic("min", field), self._statistic("max", field), strict=True)
                 return [
                     (low is None or most is None or most + slack >= low)
                     and (high is None or least is None or least - slack <= high)
-                    for least, most in zip(
-                        self._statistic("min", field), self._statistic("max", field), strict=True
-                    )
+                    for least, most in extremes
                 ]
-        return [True] * len(self._files)
+        return [True] * self._count
 
     def _statistic(self, kind: str, field: Field) -> list[int | None]:
-        """None for a file that does not record it."""
-        name = field.stored_names[0] if field.stored_names else field.name
-        if kind not in self._actions.column_names or self._actions[kind].type.get_field_index(name) < 0:
-            return [None] * len(self._files)
-        values = compute.struct_field(self._actions[kind], [name])
-        return list(values.cast(f"int{values.type.bit_width}").to_pylist())
+        """None for a file that does not record it. A partition's value is its own least and greatest."""
+        values = self._member(kind, field.stored_names[0] if field.stored_names else field.name)
+        if values is None and kind != "null_count":
+            values = self._member("partition", field.name)
+        return (
+            [None] * self._count if values is None else values.cast(f"int{values.type.bit_width}").to_pylist()
+        )
+
+    def _member(self, struct: str, name: str) -> Any:
+        if struct not in self._actions.column_names or self._actions[struct].type.get_field_index(name) < 0:
+            return None
+        return compute.struct_field(self._actions[struct], [name])
 
     def deleted_rows(self, files: Sequence[DataFile]) -> Iterator[tuple[DataFile, Any]]:
         return ((each, self._deleted_rows[each.file.path]) for each in files)
@@ -141,7 +141,7 @@ class DeltaSnapshot(Snapshot):
     @cached_property
     def _deleted_rows(self) -> dict[str, Any]:
         if self.folder.file_system:
-            vectors = [row["deletion_vector"] for row in self._rows("deletion_vector")]
+            vectors = self._actions["deletion_vector"].to_pylist()
             copy_deletion_vectors(self.folder, list(filter(None, vectors)), self._local)
         with reaching(self.folder.name):
             return {

@@ -9,9 +9,9 @@ import pyarrow.parquet
 import pyiceberg.expressions
 from pyiceberg import types
 from pyiceberg.expressions.visitors import residual_evaluator_of
-from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
 from pyiceberg.io.pyarrow import schema_to_pyarrow
 from pyiceberg.manifest import FileFormat
+from pyiceberg.partitioning import UNPARTITIONED_PARTITION_SPEC
 from pyiceberg.table import FileScanTask, ManifestGroupPlanner
 from pyiceberg.table.deletion_vector import deletion_vectors_from_puffin_file
 from pyiceberg.table.puffin import PuffinFile
@@ -63,7 +63,7 @@ class IcebergSnapshot(Snapshot):
         mapping = self._metadata.name_mapping()
         self._stored_names = dict(_mapped_names(mapping.root if mapping else []))
         self.schema = [self._field(field) for field in self._schema.fields]
-        self._plans: dict[Ranges, list[DataFile]] = {}
+        self._plans: dict[frozenset[Ranges], list[DataFile]] = {}
         self._tasks: dict[DataFile, FileScanTask] = {}
         summary = self._snapshot.summary if self._snapshot else None
         if summary and int(summary["total-equality-deletes"] or 0):
@@ -112,12 +112,15 @@ class IcebergSnapshot(Snapshot):
     def files(self, ranges: Ranges) -> Sequence[DataFile]:
         if self._snapshot is None:
             return []
-        if ranges not in self._plans:
-            with reaching(self._label):
-                planner = _Planner(self._metadata, self._table.io, self._expression(ranges))
-                tasks = planner.plan_files(self._snapshot.manifests(self._table.io))
-                self._plans[ranges] = list(map(self._data_file, tasks))
-        return self._plans[ranges]
+        # Planning takes longer than DuckDB does to skip a file, so an earlier and wider plan will do.
+        parts = frozenset(ranges.parts if isinstance(ranges, Every) else [ranges])
+        if wider := [files for earlier, files in self._plans.items() if earlier <= parts]:
+            return min(wider, key=len)
+        with reaching(self._label):
+            planner = _Planner(self._metadata, self._table.io, self._expression(ranges))
+            tasks = planner.plan_files(self._snapshot.manifests(self._table.io))
+            self._plans[parts] = list(map(self._data_file, tasks))
+        return self._plans[parts]
 
     def _expression(self, ranges: Ranges) -> Any:
         expressions: Any = (

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.files.parquet.fields import INSTANT, Field
 from airflow_dq_provider.core.files.workspace import Workspace
-from airflow_dq_provider.core.sql.conditions import AllOf, AnyOf, Comparison
+from airflow_dq_provider.core.sql.conditions import AllOf, AnyOf, Comparison, parts_of
 from airflow_dq_provider.core.sql.value import NULL, Sql
 
 Bound = int | str
@@ -66,7 +66,7 @@ class RangeFinder:
     def ranges(self, condition: Sql) -> Ranges:
         """Ranges that hold every row that meets the condition."""
         if isinstance(condition, AllOf):
-            return Every(tuple(each for each in map(self.ranges, condition.parts) if each != ANYTHING))
+            return Every(tuple(each for each in map(self.ranges, parts_of(condition)) if each != ANYTHING))
         if isinstance(condition, AnyOf) and len(condition.terms) <= _MAX_TERMS:
             parts = tuple(map(self.ranges, condition.terms))
             return ANYTHING if ANYTHING in parts else Either(parts)

@@ -57,7 +57,8 @@ class Conversion:
             return value
         if wanted.type == LIST:
             return f"LIST_TRANSFORM({value}, lambda item: {converted[0]})"
-        return f"MAP_FROM_ENTRIES(LIST_TRANSFORM(MAP_ENTRIES({value}), lambda item: ROW({', '.join(converted)})))"
+        entries = f"LIST_TRANSFORM(MAP_ENTRIES({value}), lambda item: ROW({', '.join(converted)}))"
+        return f"MAP_FROM_ENTRIES({entries})"
 
 
 class ExactConversion(Conversion):

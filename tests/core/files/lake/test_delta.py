@@ -29,7 +29,9 @@ def source(request, table, monkeypatch):
 
     def remote():
         for path in filter(Path.is_file, table.rglob("*")):
-            fsspec.filesystem("memory").pipe_file(f"/lake/orders/{path.relative_to(table)}", path.read_bytes())
+            fsspec.filesystem("memory").pipe_file(
+                f"/lake/orders/{path.relative_to(table)}", path.read_bytes()
+            )
         return "memory://lake/orders"
 
     return remote if request.param == "remote" else lambda: table
@@ -87,9 +89,16 @@ def test_a_column_that_was_added_is_null_in_older_files(table):
 def test_partition_values_have_the_table_s_types(table):
     at = datetime(2025, 4, 25, 10, tzinfo=UTC)
     keys = {"zip": "007", "day": date(2025, 4, 25), "at": at, "n": Decimal("1.50"), "ok": True}
-    write_deltalake(table, pa.table({"id": [1, 2]} | {key: [value, None] for key, value in keys.items()}), partition_by=list(keys))
+    write_deltalake(
+        table,
+        pa.table({"id": [1, 2]} | {key: [value, None] for key, value in keys.items()}),
+        partition_by=list(keys),
+    )
     filter = "zip = '007' AND day = '2025-04-25' AND \"at\" = '2025-04-25 12:00' AND n = 1.5 AND ok"
-    assert check(table, "notNull", "id", options={"filter": filter, "timezone": "Europe/Berlin"})["evaluated"] == 1
+    assert (
+        check(table, "notNull", "id", options={"filter": filter, "timezone": "Europe/Berlin"})["evaluated"]
+        == 1
+    )
     assert check(table, "notNull", "zip")["violations"] == 1
 
 
@@ -103,7 +112,12 @@ def test_partition_values_have_the_table_s_types(table):
 )
 def test_the_window_and_filter_prune_files(table, scope):
     for day in (1, 2, 3):
-        row = {"id": [day], "ts": [datetime(2025, 1, day, 0, 0, 0, 900, UTC)], "v": [-1.0], "k": [f"day {day}"]}
+        row = {
+            "id": [day],
+            "ts": [datetime(2025, 1, day, 0, 0, 0, 900, UTC)],
+            "v": [-1.0],
+            "k": [f"day {day}"],
+        }
         write_deltalake(table, pa.table(row), mode="append", partition_by=["k"])
     for path in table.glob("k=day%20[13]/*"):
         path.write_bytes(b"junk")
@@ -113,19 +127,28 @@ def test_the_window_and_filter_prune_files(table, scope):
 def test_a_second_table_has_its_own_latest_version(table):
     write_deltalake(table, pa.table({"id": [1, 2]}))
     write_deltalake(table, pa.table({"id": [1]}), mode="overwrite")
-    assert bad_rows(check(table, "existsIn", "id", ref_table=table.name, options={"file_options": {"version": 0}})) == [2]
+    assert bad_rows(
+        check(table, "existsIn", "id", ref_table=table.name, options={"file_options": {"version": 0}})
+    ) == [2]
 
 
-@pytest.mark.parametrize("inside", ["k=1", "k=1/*.parquet", "**/*.parquet", "k*/*", "_delta_log", "..", "../*/*/*"])
+@pytest.mark.parametrize(
+    "inside", ["k=1", "k=1/*.parquet", "**/*.parquet", "k*/*", "_delta_log", "..", "../*/*/*"]
+)
 def test_a_path_that_takes_in_a_table_s_files_is_refused(table, inside):
     write_deltalake(table, pa.table({"id": [1], "k": [1]}), partition_by=["k"])
-    with pytest.raises(ConfigurationError, match=r"files of the Delta table '.*my orders'.*Give the table's own path"):
+    with pytest.raises(
+        ConfigurationError, match=r"files of the Delta table '.*my orders'.*Give the table's own path"
+    ):
         rows_of(table / inside)
 
 
 def test_what_cannot_be_honoured_is_refused_by_name(table):
     write_deltalake(table, pa.table({"id": [1]}))
-    for options, cause in [({"branch": "audit"}, "branch does not apply to delta"), ({"format": "parquet"}, "is delta")]:
+    for options, cause in [
+        ({"branch": "audit"}, "branch does not apply to delta"),
+        ({"format": "parquet"}, "is delta"),
+    ]:
         with pytest.raises(ConfigurationError, match=cause):
             rows_of(table, **options)
     features = {"readerFeatures": ["fromTheFuture"], "writerFeatures": ["fromTheFuture"]}

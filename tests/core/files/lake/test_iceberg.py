@@ -53,7 +53,12 @@ def test_only_the_live_rows_count(create, catalog):
     before, snapshot = table.metadata_location, table.current_snapshot().snapshot_id
     table.delete("id != 7")
     by_name = {"catalog": {"uri": catalog.properties["uri"]}}
-    assert ids(folder(table)) == ids(table.metadata_location) == ids("iceberg://lake/shop.orders", **by_name) == [7]
+    assert (
+        ids(folder(table))
+        == ids(table.metadata_location)
+        == ids("iceberg://lake/shop.orders", **by_name)
+        == [7]
+    )
     assert len(ids(before)) == len(ids(folder(table), version=snapshot)) == 100
     for inside in ("data", "data/*.parquet", "metadata", ".."):
         with pytest.raises(ConfigurationError, match=r"files of the Iceberg table '.*orders'"):
@@ -116,9 +121,18 @@ def test_files_that_were_added_as_they_are(create, tmp_path):
 def test_identity_partitions_have_the_table_s_types(create):
     at = datetime(2025, 4, 25, 10, tzinfo=UTC)
     keys = {"day": date(2025, 4, 25), "ts": at, "wall": at.replace(tzinfo=None), "ok": True, "raw": b"\0\\"}
-    table = create({key: [value, None] for key, value in keys.items()}, **dict.fromkeys(keys, transforms.IdentityTransform()))
-    filter = r"day = '2025-04-25' AND ts = '2025-04-25 12:00' AND wall = '2025-04-25 10:00' AND ok AND raw = '\x00\x5C'"
-    assert check(folder(table), "notNull", "ok", options={"filter": filter, "timezone": "Europe/Berlin"})["evaluated"] == 1
+    table = create(
+        {key: [value, None] for key, value in keys.items()},
+        **dict.fromkeys(keys, transforms.IdentityTransform()),
+    )
+    filter = "day = '2025-04-25' AND ts = '2025-04-25 12:00' AND wall = '2025-04-25 10:00'"
+    filter += r" AND ok AND raw = '\x00\x5C'"
+    assert (
+        check(folder(table), "notNull", "ok", options={"filter": filter, "timezone": "Europe/Berlin"})[
+            "evaluated"
+        ]
+        == 1
+    )
     assert count(table, "day IS NULL") == 1
 
 
@@ -163,7 +177,9 @@ def test_tables_in_a_catalog(create, catalog, tmp_path):
     create({"id": [1]}, "known")
     catalog.create_table("shop.unwritten", pa.schema({"id": pa.int64()}))
     options = {"file_options": {"catalog": {"uri": catalog.properties["uri"]}}}
-    assert bad_rows(check("iceberg://lake/shop.orders", "existsIn", "id", ref_table="shop.known", options=options)) == [2]
+    assert bad_rows(
+        check("iceberg://lake/shop.orders", "existsIn", "id", ref_table="shop.known", options=options)
+    ) == [2]
     assert check("iceberg://lake/shop.unwritten", "notNull", "id", options=options)["status"] == "empty"
     with pytest.raises(SourceNotFoundError, match=r"no table 'shop\.absent' in the catalog 'lake'"):
         check("iceberg://lake/shop.absent", "notNull", "id", options=options)

@@ -32,7 +32,12 @@ TO_Z85 = str.maketrans(
 
 def delta_actions(table, kind):
     logs = sorted(Path(table, "_delta_log").glob("*.json"))
-    return [action[kind] for log in logs for action in map(json.loads, log.read_text().splitlines()) if kind in action]
+    return [
+        action[kind]
+        for log in logs
+        for action in map(json.loads, log.read_text().splitlines())
+        if kind in action
+    ]
 
 
 def commit_to_delta(table, *actions):
@@ -72,7 +77,11 @@ class _AppendDeletes(_FastAppendFiles):
         output = self.new_manifest_output()
         with _DeletesWriter(metadata.spec(), metadata.schema(), output, self._snapshot_id, "null") as writer:
             for file in self._added_data_files:
-                writer.add(ManifestEntry.from_args(status=ManifestEntryStatus.ADDED, snapshot_id=self._snapshot_id, data_file=file))
+                writer.add(
+                    ManifestEntry.from_args(
+                        status=ManifestEntryStatus.ADDED, snapshot_id=self._snapshot_id, data_file=file
+                    )
+                )
         return [writer.to_manifest_file(), *self._existing_manifests()]
 
 
@@ -89,5 +98,8 @@ def delete_from_iceberg(table, rows, content=DataFileContent.POSITION_DELETES):
         equality_ids=[1] if content == DataFileContent.EQUALITY_DELETES else None,
     )
     file.spec_id = table.spec().spec_id
-    with table.transaction() as transaction, _AppendDeletes(Operation.APPEND, transaction, table.io) as append:
+    with (
+        table.transaction() as transaction,
+        _AppendDeletes(Operation.APPEND, transaction, table.io) as append,
+    ):
         append.append_data_file(file)
