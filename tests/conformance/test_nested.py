@@ -118,4 +118,4 @@ def test_structs_and_maps(store):
     assert found[:3] == [[2], [1, 3], [2]]
     assert list(report.checks[2].record_anomalies[0]["row"].values()) == [2, -1]
     for check, error in zip(checks[3:], found[3:], strict=True):
-        assert f"There is no field '{check['field']}'" in error
+        assert f"there is no field '{check['field']}'" in error.lower()

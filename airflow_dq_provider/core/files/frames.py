@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from airflow_dq_provider.core.basics.reasons import first_line
+from airflow_dq_provider.core.basics.reasons import first_line, known_cause
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError, SourceError
 from airflow_dq_provider.core.files.names import distinct_names, readable_columns
 from airflow_dq_provider.core.files.workspace import Workspace
@@ -46,12 +46,21 @@ class _Arrow(_Frame):
 
 class _ArrowDataset(_Arrow):
     def part(self, names: dict[int, str]) -> object:
-        """A dataset can only be narrowed or renamed by reading it."""
         import pyarrow.dataset
 
-        if list(names.values()) == self.data.schema.names:
-            return self.data
+        schema = pyarrow.schema(self.data.schema.field(at) for at in names)
+        if list(names.values()) == schema.names:
+            return self.data if schema == self.data.schema else self.data.replace_schema(schema)
+        # A dataset's columns can only be renamed by reading it.
         return self.data.to_table(columns={name: pyarrow.dataset.field(at) for at, name in names.items()})
+
+
+class _Polars(_Frame):
+    def columns(self) -> list[tuple[str, object]]:
+        return list(self.data.schema.items())
+
+    def part(self, names: dict[int, str]) -> object:
+        return self.data.select(self.data.to_series(at).alias(name) for at, name in names.items()).to_arrow()
 
 
 def frame_relation(workspace: Workspace, source: object) -> Relation:
@@ -97,9 +106,17 @@ def _register(workspace: Workspace, frame: _Frame, outputs: dict[int, str]) -> d
     return describe({at: outputs[at] for at in positions})
 
 
-def _frame_of(source: Any) -> _Frame:
+def files_behind(source: Any) -> list[str]:
+    return list(source.files) if "pyarrow.FileSystemDataset" in _kinds(source) else []
+
+
+def _kinds(source: object) -> set[str]:
     """Going by the names of its classes spares importing libraries that the caller does not use."""
-    kinds = {f"{each.__module__.partition('.')[0]}.{each.__name__}" for each in type(source).__mro__}
+    return {f"{each.__module__.partition('.')[0]}.{each.__name__}" for each in type(source).__mro__}
+
+
+def _frame_of(source: Any) -> _Frame:
+    kinds = _kinds(source)
     if "pandas.DataFrame" in kinds:
         named = [name for name in source.index.names if name is not None and name not in source.columns]
         return _Pandas(source.reset_index(named) if named else source)
@@ -108,15 +125,16 @@ def _frame_of(source: Any) -> _Frame:
     if "pyarrow.Dataset" in kinds:
         return _ArrowDataset(source)
     if "polars.DataFrame" in kinds:
-        return _Arrow(source.to_arrow())
+        return _Polars(source)
     # These two are read once, here: the counts and the offending rows must come from the same data.
-    if "polars.LazyFrame" in kinds:
-        try:
-            return _Arrow(source.collect().to_arrow())
-        except Exception as error:
-            raise SourceError(f"The LazyFrame cannot be collected: {first_line(error)}") from None
-    if "pyarrow.RecordBatchReader" in kinds:
-        return _Arrow(source.read_all())
+    try:
+        if "polars.LazyFrame" in kinds:
+            return _Polars(source.collect())
+        if "pyarrow.RecordBatchReader" in kinds:
+            return _Arrow(source.read_all())
+    except Exception as error:  # Each library has errors of its own, and they quote cells.
+        cause = known_cause(str(error), type(error).__name__)
+        raise SourceError(f"The {type(source).__name__} cannot be collected: {cause}") from None
     raise ConfigurationError(
         f"A source cannot be of type {type(source).__name__}: give a database URL or connection, a path,"
         " or a pandas, Polars, Arrow or Spark table"

@@ -7,7 +7,8 @@ import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, reduce
+from itertools import takewhile
 from operator import attrgetter
 from urllib.parse import unquote
 
@@ -41,12 +42,16 @@ class Listing:
         """``entry`` is what is at the very path. Only a path with nothing at it is taken for a glob."""
         if entry and entry.size is not None:
             self.base = location if location.is_on_web else location.at(location.path)
-            self._root = Folder(location.path, {}, frozenset(), [self.base.file(entry.size)], [])
+            self.keys_above = _keys_directly_above(location.name)
+            self._root = Folder(location.path, self.keys_above, frozenset(), [self.base.file(entry.size)], [])
             return
         path, pattern = (location.path, (_ANY_DEPTH,)) if entry else _split_glob(location.path)
         self.base = location.at(path)
         own_name = posixpath.basename(path.rstrip("/"))
-        self._root = Folder(path, _with_key({}, own_name), frozenset([pattern] if pattern else []))
+        self.keys_above = _keys_directly_above(path.rstrip("/"))
+        self._root = Folder(
+            path, _with_key(self.keys_above, own_name), frozenset([pattern] if pattern else [])
+        )
 
     def files(self, prune: Callable[[Sequence[Folder]], Sequence[Folder]]) -> dict[File, Partition]:
         """The files in order, but for those in the folders that ``prune`` drops from each level."""
@@ -104,6 +109,12 @@ def _split_glob(path: str) -> tuple[str, tuple[str, ...]]:
         path, name = posixpath.split(path)
         pattern.insert(0, name)
     return path, tuple(filter(None, pattern))
+
+
+def _keys_directly_above(path: str) -> Partition:
+    folders = takewhile(lambda name: "=" in name, reversed(path.split("/")[:-1]))
+    none: Partition = {}
+    return reduce(_with_key, reversed(list(folders)), none)
 
 
 def _with_key(partition: Partition, name: str) -> Partition:

@@ -54,15 +54,18 @@ class PlainTable(FileTable):
         self._readable: dict[File, File] = {}
         self._chosen: dict[Sql, Files] = {}
         self._partitions = Partitions(workspace, self.table.alias)
+        self._ignored_keys = {
+            key for key in self._listing.keys_above if key.lower() in workspace.computed_names
+        }
 
-        self._files, keys = self._files_in_scope(ignored=())
+        self._files, keys = self._files_in_scope()
         self._format = self._settle_format(keys)
         self.reader = self._open(self._files, keys)
         names = {column.name.lower() for column in self.reader.columns}
-        self._stored_keys = {key for key in keys if key.lower() in names}
-        if self._stored_keys:
+        if stored := {key for key in keys if key.lower() in names}:
             # The files' own values count, and a folder's name proves nothing about them.
-            self._files, keys = self._files_in_scope(ignored=self._stored_keys)
+            self._ignored_keys |= stored
+            self._files, keys = self._files_in_scope()
             self.reader = self._open(self._files, keys)
         self._partitions.define(keys.values(), self.reader.names_in_use())
         self._verify_keys(self._files)
@@ -70,7 +73,13 @@ class PlainTable(FileTable):
 
     @property
     def columns(self) -> Sequence[Column]:
-        return [*self.reader.columns, *self._partitions.columns]
+        keys = (column for column in self._partitions.columns if column.name not in self._listing.keys_above)
+        return [*self.reader.columns, *keys]
+
+    @property
+    def pseudo_columns(self) -> Sequence[Column]:
+        """A folder above the path adds no column to the table, but a check can ask what it says."""
+        return [column for column in self._partitions.columns if column.name in self._listing.keys_above]
 
     def names_in_use(self) -> Collection[str]:
         return [*self.reader.names_in_use(), *self._partitions.outputs]
@@ -81,7 +90,7 @@ class PlainTable(FileTable):
 
     # Opening
 
-    def _files_in_scope(self, ignored: Collection[str]) -> tuple[Files, dict[str, Key]]:
+    def _files_in_scope(self) -> tuple[Files, dict[str, Key]]:
         """Never no files: where the scope has none, the last file of all stands in, to give the columns."""
         values: dict[str, set[str]] = defaultdict(set)
         keys: dict[str, Key] = {}
@@ -92,7 +101,7 @@ class PlainTable(FileTable):
                 for name, value in partition.items():
                     values[name].add(value)
             for name, seen in values.items():
-                if name not in ignored and len(seen) != counts.get(name):
+                if name not in self._ignored_keys and len(seen) != counts.get(name):
                     keys[name] = Key(name, seen, self._options)
 
         def prune(folders: Sequence[Folder]) -> Sequence[Folder]:
@@ -146,7 +155,7 @@ class PlainTable(FileTable):
 
     def _verify_keys(self, files: Files) -> None:
         examples = {
-            tuple(sorted(partition.keys() - self._stored_keys)): file for file, partition in files.items()
+            tuple(sorted(partition.keys() - self._ignored_keys)): file for file, partition in files.items()
         }
         first = next(iter(self._files)).name
         verify_same_columns(

@@ -11,7 +11,7 @@ from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError, SourceError, SourceNotFoundError
 from airflow_dq_provider.core.files.formats import FORMATS, TABLE_FORMATS
-from airflow_dq_provider.core.files.frames import frame_relation
+from airflow_dq_provider.core.files.frames import files_behind, frame_relation
 from airflow_dq_provider.core.files.locations import Entry, Location
 from airflow_dq_provider.core.files.options import FileOptions
 from airflow_dq_provider.core.files.plain import PlainTable
@@ -28,6 +28,7 @@ class Files(Workspace):
             raise ConfigurationError("file_options is for files, and this source is not one")
         self._source, self._options = source, options
         self._location = location = Location.of(source) if is_path else None
+        self.computed_names = {name.lower() for name in options.computed_fields or ()}
         self._tables: list[FileTable] = []
         is_remote = location is not None and (location.file_system is not None or location.is_in_catalog)
         super().__init__(zone, cancellation, is_remote=is_remote)
@@ -56,7 +57,12 @@ class Files(Workspace):
     def reads(self, file_system: Any, path: str) -> bool:
         """Whether a file there is one that the run reads, or would become a part of what it reads."""
         location = Location(path, path, file_system)
-        return any(table.covers(location) for table in self._tables) or super().reads(file_system, path)
+        in_frame = location.absolute in map(os.path.realpath, files_behind(self._source))
+        return (
+            in_frame
+            or any(each.covers(location) for each in self._tables)
+            or super().reads(file_system, path)
+        )
 
     def _relation(self, places: Sequence[Location], *, is_main: bool, provisional: bool = False) -> Relation:
         """Of the first place at which there is a table."""

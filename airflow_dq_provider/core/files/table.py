@@ -37,16 +37,20 @@ class FileTable(ABC):
     def columns(self) -> Sequence[Column]:
         return self.reader.columns
 
+    @property
+    def pseudo_columns(self) -> Sequence[Column]:
+        return ()
+
     def names_in_use(self) -> Collection[str]:
         return self.reader.names_in_use()
 
     @cached_property
     def file_column(self) -> str:
-        return unused_name("_dq_file", self.names_in_use())
+        return unused_name("_dq_file", [*self.names_in_use(), *self.workspace.computed_names])
 
     @cached_property
     def row_column(self) -> str:
-        return unused_name("_dq_row", self.names_in_use())
+        return unused_name("_dq_row", [*self.names_in_use(), *self.workspace.computed_names])
 
     @cached_property
     def hidden_names(self) -> set[str]:
@@ -55,7 +59,7 @@ class FileTable(ABC):
 
     @cached_property
     def shapes(self) -> Shapes:
-        return Shapes(self.table.alias, self.columns)
+        return Shapes(self.table.alias, [*self.columns, *self.pseudo_columns])
 
     def relation(self) -> Relation:
         name, alias, *_ = self.table
@@ -66,6 +70,7 @@ class FileTable(ABC):
             alias,
             self.bare_name,
             self.columns,
+            pseudo_columns=self.pseudo_columns,
             location=RowLocation(
                 *(stored_column(alias, self.workspace.dialect.quote(each), each) for each in hidden)
             ),
@@ -85,6 +90,7 @@ class FileTable(ABC):
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _FileRelation(Relation):
     files: FileTable
+    source_has_pseudo_columns = True
 
     def doubt(self, statements: Iterable[Sql]) -> Sql | None:
         return self.files.reader.doubt(statements)

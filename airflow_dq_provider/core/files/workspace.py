@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import count
@@ -42,6 +42,8 @@ os.register_at_fork(before=_idle_database.cache_clear)
 
 class Workspace(DuckDBSession):
     survives_errors = True
+    computed_names: Collection[str] = ()
+    """Of the run's computed fields, in lower case. No column that we add may have one."""
 
     def __init__(self, zone: ZoneInfo, cancellation: Cancellation, *, is_remote: bool) -> None:
         self._scratch = _unused_folder()

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, Flag, auto
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.zones import EARLIEST, LATEST
@@ -123,6 +123,8 @@ class Relation:
     """The parts of its name, where it is a table or view that may be read whole."""
     pseudo_columns: Sequence[Column] = ()
     """Those that can be named, but that ``*`` leaves out."""
+    source_has_pseudo_columns: ClassVar[bool] = False
+    """Whether ``source`` gives those that are asked for as it does any other column."""
     location: RowLocation | None = None
     prunes: bool = False
     """Whether block statistics let a comparison on a bare column skip most of the data."""

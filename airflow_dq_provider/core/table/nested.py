@@ -85,9 +85,7 @@ def reach(
         elif _is_a(nesting.struct_types, typed):
             value = sql("({}).{}", value, dialect.quote(key))
         else:
-            raise CheckError(
-                f"There is no field '{name}': '{typed.name}' is of type {typed.type_name}"
-            )
+            raise CheckError(f"There is no field '{name}': '{typed.name}' is of type {typed.type_name}")
         try:
             typed = type_of(value)._replace(name=key)
         except CheckError as error:

@@ -110,7 +110,7 @@ class Scan:
 
     def _pseudo_columns(self, needs: set[Need]) -> list[Derived]:
         """Those that the first subquery, if there is one, must hand on by name."""
-        if not any(isinstance(need, Derived) for need in needs):
+        if self.relation.source_has_pseudo_columns or not any(isinstance(need, Derived) for need in needs):
             return []
         needed = [column for column in self.relation.pseudo_columns if Stored(column.name) in needs]
         return [Derived(self.dialect.quote(column.name), column.sql) for column in needed]

@@ -6,7 +6,7 @@ import pyarrow.parquet
 import pytest
 
 from airflow_dq_provider.core import evaluate
-from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.errors import ConfigurationError, SourceError
 from tests.core.files.reading import check, rows_of
 
 DATA = {"id": [1, 2, 3], "v": [5.0, -1.0, None]}
@@ -111,3 +111,26 @@ def test_a_column_that_cannot_be_read_spoils_only_its_own_checks(odd):
     frame = pandas.DataFrame({"id": DATA["id"], "odd": odd, "v": DATA["v"]})
     assert check(frame, "notNegative", "v", options={"source_columns": "*"})["violations"] == 1
     assert f"'odd' is of type {frame['odd'].dtype}" in check(frame, "notNull", "odd")["error"]
+
+
+def test_types_that_arrow_or_duckdb_lack(tmp_path):
+    wide = pyarrow.table({"v": [-1], "odd": pyarrow.array([1], pyarrow.decimal256(50, 0))})
+    for frame in (
+        wide,
+        as_dataset(wide, tmp_path),
+        polars.DataFrame({"v": [-1], "odd": polars.Series([1], dtype=polars.Int128)}),
+    ):
+        assert check(frame, "notNegative", "v")["violations"] == 1
+        assert "'odd' is of type" in check(frame, "notNull", "odd")["error"]
+
+
+def test_a_frame_that_cannot_be_collected_shows_no_cell():
+    with pytest.raises(SourceError, match="LazyFrame cannot be collected") as caught:
+        rows_of(polars.LazyFrame({"v": ["CANARY"]}).cast(polars.Int64))
+    assert "CANARY" not in str(caught.value)
+
+
+def test_anomalies_do_not_overwrite_a_dataset_s_file(tmp_path):
+    dataset = as_dataset(pyarrow.table(DATA), tmp_path)
+    with pytest.raises(ConfigurationError, match="anomalies_path"):
+        check(dataset, "notNull", "v", options={"anomalies_path": tmp_path / "a.parquet"})

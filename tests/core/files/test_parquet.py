@@ -118,6 +118,13 @@ def test_no_column_meets_one_of_ours(tmp_path):
         assert (record["row"], record["location"]) == ({"k": 1, name: -at}, {"file": str(path), "row": 2})
 
 
+def test_no_computed_field_meets_one_of_ours(parts):
+    [folder] = parts(pa.array([1, -1]))
+    assert bad_rows(
+        check(folder, "notNegative", "_dq_row", options={"computed_fields": {"_dq_row": "v"}})
+    ) == [2]
+
+
 def test_a_gzipped_file(write, parts):
     [folder] = parts(pa.array([1]))
     assert rows_of(write(gzip.compress((folder / "0.parquet").read_bytes()), "a.parquet.gz")) == [{"v": 1}]

@@ -131,6 +131,9 @@ def test_what_a_file_stores_wins_over_its_folder(save, tmp_path):
 def test_folders_above_the_path_add_no_column(save, tmp_path):
     path = Path(save("run_id=x/orders/day=2025-04-25/part", ONE))
     assert rows_of(path) == [{"id": 1, "v": 1}]
+    assert "There is no field 'run_id'" in check(path, "notNull", "run_id")["error"]
+    assert count(path, filter="next = DATE '2025-04-26'", computed_fields={"next": "day + 1"}) == 1
+    assert count(path, filter="day = 2", computed_fields={"day": "v + 1"}) == 1
     for source in (path.parent, path.parent / "*", path.parent.parent):
         assert rows_of(source) == [{"id": 1, "v": 1, "day": "2025-04-25"}]
 

@@ -1,6 +1,7 @@
 """SQL that gives a stored value the type that the table has for it."""
 
 from airflow_dq_provider.core.engines.dialect import Dialect
+from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.files.parquet.fields import INSTANT, INT96, LIST, NULL, STRUCT, Field
 
 
@@ -64,6 +65,15 @@ class Conversion:
 class ExactConversion(Conversion):
     """For plain files, where a value stays what it was in its own file, or the statement fails."""
 
+    def __init__(self, dialect: Dialect) -> None:
+        super().__init__(dialect)
+        self._complaints: set[str] = set()
+
+    def raise_if_at_fault(self, error: str) -> None:
+        for complaint in self._complaints:
+            if complaint in error:
+                raise CheckError(complaint) from None
+
     def cast(self, value: str, stored: Field, wanted: Field) -> str:
         if stored.type == "FLOAT":
             # A single-precision 0.1 is taken for 0.1 everywhere else, and a cast makes it 0.10000000149.
@@ -72,11 +82,12 @@ class ExactConversion(Conversion):
             return super().cast(value, stored, wanted)
         converted = f"TRY_CAST({value} AS {wanted.type})"
         back = f"CAST({converted} AS VARCHAR)" if stored.type.startswith("DECIMAL") else converted
-        complaint = self._dialect.literal(
+        complaint = (
             f"The files store '{stored.name}' in several types, and {wanted.type}, the nearest to them all,"
             f" cannot hold one of its {stored.type} values exactly"
         )
+        self._complaints.add(complaint)
         return (
             f"CASE WHEN TRY_CAST({back} AS {stored.type}) IS NOT DISTINCT FROM {value} THEN {converted}"
-            f" ELSE ERROR({complaint}) END"
+            f" ELSE ERROR({self._dialect.literal(complaint)}) END"
         )

@@ -9,6 +9,7 @@ from typing import Any
 
 from duckdb.sqltypes import DuckDBPyType
 
+from airflow_dq_provider.core.engines.driver import Rowless
 from airflow_dq_provider.core.files.locations import File
 from airflow_dq_provider.core.files.parquet.fields import INT96, LIST, MAP, STRUCT, Field
 from airflow_dq_provider.core.files.workspace import Workspace
@@ -51,11 +52,11 @@ class Footers:
             "(name, CASE type WHEN 'INT96' THEN type ELSE duckdb_type END,"
             " field_id, repetition_type = 'REPEATED', num_children)"
         )
-        schemas = self._workspace.fetch(
+        query = Rowless(
             f"SELECT LIST(file_name), nodes FROM (SELECT file_name, LIST({node} ORDER BY column_id) AS nodes"
             f" FROM parquet_schema({self._workspace.paths(files)}) GROUP BY file_name) GROUP BY nodes"
         )
-        for addresses, nodes in schemas:
+        for addresses, nodes in self._workspace.fetch(query):
             layout = tuple(map(self._top_field, _tree(iter(nodes)).children))
             self._layouts |= dict.fromkeys(addresses, layout)
 

@@ -102,11 +102,13 @@ def open_parquet(
     layouts = {alike[0].name: layout for layout, alike in footers.by_layout(files).items()}
     verify_same_columns({file: [field.name for field in layout] for file, layout in layouts.items()})
     schema = merged_fields(layouts)
-    reader = ParquetReader(workspace, table.alias, schema, footers, ExactConversion(workspace.dialect))
-    reader.prunes = is_worth_probing(files, schema)
+    conversion = ExactConversion(workspace.dialect)
+    workspace.error_readers.append(conversion.raise_if_at_fault)
+    reader = ParquetReader(workspace, table.alias, schema, footers, conversion)
+    reader.prunes = _is_worth_probing(files, schema)
     return reader
 
 
-def is_worth_probing(files: Sequence[File], schema: Sequence[Field]) -> bool:
+def _is_worth_probing(files: Sequence[File], schema: Sequence[Field]) -> bool:
     is_remote = any(file.file_system for file in files)
     return is_remote or sum(file.size for file in files) > PROBED_BYTES * len(schema)
