@@ -133,8 +133,8 @@ class Fields:
 
     def type_of(self, expression: Sql, scan: Scan | None = None) -> ColumnType:
         scan = scan or Scan(self.session, self.relation)
-        # With no rows asked for, a partitioned source need not list its files.
-        query = scan.select(aliased([expression], "v"), NEVER)
+        # Asked for no rows, files need not be listed. SQLite, though, tells a type by the rows.
+        query = scan.select(aliased([expression], "v"), NEVER if self.relation.location else None)
         [typed] = self.session.describe(scan.dialect.subquery(query))
         return typed
 
