@@ -253,6 +253,9 @@ class Dialect(ABC):
             "CASE WHEN ABS({0}) > 1e308 THEN {1} {2} ELSE {1} END", number, longest, joined(cases, " ")
         )
 
+    def holds_only_floats(self, column: Column) -> bool:
+        return column.kind in FLOAT_KINDS
+
     def large_float_as_printed(self, number: Sql) -> Sql:
         """Where the engine ``mixes_numbers``: a float past 2**53 as the integer that it prints as."""
         return number

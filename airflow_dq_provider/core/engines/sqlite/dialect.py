@@ -94,6 +94,10 @@ class SQLiteDialect(Dialect):
     def print_number(self, number: Sql, kind: Kind) -> Sql:
         return _ours("CASE TYPEOF({0}) WHEN 'real' THEN dq_print({0}) ELSE CAST({0} AS TEXT) END")(number)
 
+    def holds_only_floats(self, column: Column) -> bool:
+        # SQLite's own rule. A column with no declared type has its kind's name, which is in lower case.
+        return bool(re.search("REAL|FLOA|DOUB", column.type_name.upper())) and column.type_name != "float"
+
     def large_float_as_printed(self, number: Sql) -> Sql:
         either = "CASE WHEN TYPEOF({0}) = 'real' AND ABS({0}) > 9e15 THEN dq_as_printed({0}) ELSE {0} END"
         return sql(either, number).listed_as(number)
@@ -128,6 +132,13 @@ class SQLiteDialect(Dialect):
 
     def compare_time(self, reading: Reading, operator: str, micros: int) -> Sql:
         return super().compare_time(replace(reading, kind=Kind.EPOCH), operator, micros)
+
+    def shorter_than(self, text: Sql, characters: int) -> Sql:
+        return sql("(LENGTH({}) < {} AND {})", text, characters, super().shorter_than(text, characters))
+
+    def longer_than(self, text: Sql, characters: int) -> Sql:
+        in_bytes = sql("LENGTH(CAST({} AS BLOB))", text)
+        return sql("({} > {} AND {})", in_bytes, characters, super().longer_than(text, characters))
 
     def search(self, text: Sql, pattern: str) -> Sql:
         """A code such as ``^[A-Z]{2}-[0-9]{4}$`` is found four times faster by GLOB, which stops at a NUL."""

@@ -94,16 +94,11 @@ class NumberFigure:
 
 def _shares(numbers: Numbers, *, adds: bool) -> list[_Share]:
     dialect, value = numbers.dialect, numbers.sql
-    if dialect.mixes_numbers and adds:
-        # SQLite raises where a sum outgrows 64 bits, so each half of the integers is added apart.
-        is_whole, is_real = (
-            sql("TYPEOF({}) = {}", value, dialect.literal(each)) for each in ("integer", "real")
-        )
-        return [
-            _Share(sql("{} >> 32", value), is_whole, SUM, weight=2**32),
-            _Share(sql("{} & 4294967295", value), is_whole, SUM),
-            _Share(value, is_real, dialect.float_sum if numbers.is_float else SUM, is_float=True),
-        ]
+    if dialect.mixes_numbers and adds and not dialect.holds_only_floats(numbers.column):
+        if not numbers.is_float:
+            return _halves(value, None)
+        is_real = sql("TYPEOF({}) = 'real'", value)
+        return [*_halves(value, is_not(is_real)), _Share(value, is_real, dialect.float_sum, is_float=True)]
     if isinstance(numbers, SpeltNumbers) and not dialect.mixes_numbers:
         fits = dialect.spells(numbers.printed, _FITS_A_DECIMAL)
         return [
@@ -114,3 +109,10 @@ def _shares(numbers: Numbers, *, adds: bool) -> list[_Share]:
         return [_Share(value, None, dialect.float_sum, is_float=True)]
     is_whole_type = numbers.column.kind is Kind.INTEGER
     return [_Share(value, None, dialect.integer_sum if is_whole_type else dialect.decimal_sum)]
+
+
+def _halves(integer: Sql, where: Sql | None) -> list[_Share]:
+    """SQLite raises where a sum outgrows 64 bits, so the upper and lower 32 are added apart."""
+    upper = sql("CAST({} AS INTEGER) / {}", integer, 2**32)
+    lower = sql("{} - {} * {}", integer, upper, 2**32)
+    return [_Share(upper, where, SUM, weight=2**32), _Share(lower, where, SUM)]

@@ -55,6 +55,8 @@ class Gap:
         else:
             within = self._between_others(excess, slack, noise)
         fails = sql("CASE WHEN {} THEN {} ELSE {} END", finite, within, plainly)
+        if type(one) is type(other) is MixedNumbers:
+            fails = self._unless_well_within(fails)
         if are_floats or dialect.max_digits is None:
             return Verdict(fails)
         sound = all_of(finite, is_not(one.unreadable), is_not(other.unreadable))
@@ -74,6 +76,13 @@ class Gap:
         if self.is_percent:
             return sql("(ABS({}) * {})", right, self.dialect.number_literal(self.amount / 100, Kind.FLOAT))
         return self.dialect.number_literal(self.amount, Kind.FLOAT)
+
+    def _unless_well_within(self, fails: Sql) -> Sql:
+        """Spares most rows of SQLite's all the rest."""
+        left, right = self.dialect.as_double(self.one.sql), self.other.sql
+        slack = self._rough_slack(self.dialect.as_double(right))
+        is_within = sql("{} * 2 < {} AND {} BETWEEN -1e15 AND 1e15", self._excess(left, right), slack, right)
+        return sql("CASE WHEN {} THEN FALSE ELSE {} END", is_within, fails)
 
     def _between_floats(self, excess: Sql, slack: Sql, noise: Sql) -> Sql:
         """1.1 - 1.0 is a hair over 0.1. A gap may be off by the floats' own error, up to half the slack."""
