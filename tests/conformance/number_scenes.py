@@ -40,9 +40,9 @@ SCENES = [
     Scene(
         "decimals of different scales",
         {"v": "whole", "n": "int"},
-        [("2", 16777217), ("3", 16777216)],
+        [("2", 16777217), (None, 16777216)],
         [differs("v", 1), differs("n", 1), flags(exists("v"), [1]), flags(exists("n"), [1])],
-        reference=({"v": "cents", "n": "single"}, [("2.40", 16777216.0), ("3.00", 16777216.0)]),
+        reference=({"v": "cents", "n": "single"}, [("2.40", 16777216.0), (None, 16777216.0)]),
     ),
     Scene(
         "a float is its shortest printed form",

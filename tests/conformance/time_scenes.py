@@ -93,6 +93,13 @@ def distribution(interval, **arguments):
 
 
 SCENES = [
+    Scene(
+        "clocks still change in far years",
+        {"wall": "wall", "spelt": "text"},
+        [("2150-03-29 01:59", "2150-03-29T00:59Z"), ("2150-03-29 03:00", "2150-03-29T01:00Z")],
+        [flags(rule("equalToField", "wall", other_field="spelt"), [])],
+        options={"timezone": "Europe/Berlin"},
+    ),
     boundary_scene("instant", "Z"),
     boundary_scene("wall", ""),
     boundary_scene("text", "+00:00"),

@@ -14,6 +14,7 @@ class Snowflake(Store):
     slow = True
     lacks: ClassVar = {
         "infinity": "it has no such time",
+        "wide integers": "fakesnow keeps them in 64 bits",
         "lookaround": "POSIX expressions have none",
     }
     types: ClassVar = {

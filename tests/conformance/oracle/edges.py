@@ -48,7 +48,7 @@ def near(random, number, kind):
 
 def written(random, store, value, kind):
     """What to give the store, or None where it would keep some other number."""
-    if value is None:
+    if value is None or (kind == "whole" and "wide integers" in store.lacks and abs(value) >= 2**63):
         return None
     if kind == "int":
         return int(value)

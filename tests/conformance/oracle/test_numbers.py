@@ -43,7 +43,8 @@ class Sample:
         self.store, self.random = store, Random(seed)
         self.anchors = [anchor(self.random) for _ in range(ROWS)]
         self.table, self.cells = self._make(COLUMNS)
-        turn = 1 + seed % (len(KINDS) - 1)
+        # The types that are declared for a file of text hold for its reference too.
+        turn = 0 if isinstance(store, Csv) else 1 + seed % (len(KINDS) - 1)
         self.ref_columns = dict(zip(COLUMNS, KINDS[turn:] + KINDS[:turn], strict=True))
         self.reference, self.ref_cells = self._make(self.ref_columns)
 

@@ -1,7 +1,7 @@
 """The SQL of MySQL and of MariaDB."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 from typing import ClassVar
 from zoneinfo import ZoneInfo
@@ -71,7 +71,10 @@ class MySQLDialect(ArithmeticDialect):
     as_single = Template("CAST({0} AS FLOAT)")
     max_digits = 60  # There are 65, but at most 30 after the point.
     parse_decimal = ArithmeticDialect.as_decimal
-    duration_micros = Template("(TIME_TO_SEC({0}) * 1000000)")
+    duration_micros = Template(
+        "(SIGN({0} + 0) * CAST((HOUR({0}) * 3600 + MINUTE({0}) * 60 + SECOND({0})) * 1000000"
+        " + MICROSECOND({0}) AS SIGNED))"
+    )
     parse_json = Template("CAST({0} AS JSON)")
     sorted_json = Template("CAST({0} AS CHAR)")
     as_text = Template("CAST({0} AS CHAR)")
@@ -148,8 +151,18 @@ class MySQLDialect(ArithmeticDialect):
         starts = [0, *(change // 1_000_000 + _SECONDS_BEFORE_1970 for change in changes)]
         offsets = [offset_at(change, zone) // 1_000_000 for change in (EARLIEST, *changes)]
         lists = (joined(map(self.literal, each)) for each in (starts, offsets))
-        seconds = sql("ELT(INTERVAL(TO_SECONDS({}), {}), {})", wall_clock, *lists)
+        seconds = sql("ELT(INTERVAL({}, {}), {})", _seconds_in_a_known_year(wall_clock), *lists)
         return sql("({} - CAST({} AS SIGNED) * 1000000)", self.epoch_micros(wall_clock), seconds)
+
+
+def _seconds_in_a_known_year(wall_clock: Sql) -> Sql:
+    """Clock changes are listed up to 2100. A later year has those of one whose weekdays fall alike."""
+    days = (date(year, 3, 1).toordinal() + 365 for year in range(2080, 2098))
+    by_weekday = {day % 7: day for day in days}
+    twins = joined(sql("{}", by_weekday[weekday]) for weekday in range(7))
+    march = sql("TO_DAYS(CONCAT(YEAR({}), '-03-01'))", wall_clock)
+    shift = sql("({0} - CAST(ELT({0} % 7 + 1, {1}) AS SIGNED)) * 86400", march, twins)
+    return sql("TO_SECONDS({0}) - IF(YEAR({0}) < 2099, 0, {1})", wall_clock, shift)
 
 
 class MariaDBDialect(MySQLDialect):
