@@ -89,6 +89,7 @@ def test_names_that_differ_in_case_are_different_columns(write):
         ("Population,,\nCountry,2022,2023\nChad,17,18\n", ["Country", "2022", "2023"]),
         ("Source,UN,\n,,\nCountry,2022,2023\nChad,17,18\n", ["Country", "2022", "2023"]),
         (",Sales,\nid,north,south\n1,17,18\n", ["id", "north", "south"]),
+        ("Who,Sales,\nid,north,south\n1,17,18\n", ["id", "north", "south"]),
         ("id,weight\nno.,kg\n1,17\n", ["id", "weight"]),
     ],
 )

@@ -52,7 +52,8 @@ def find_header(rows: Sequence[Row]) -> int | None:
         position = first_wide
     above, header = rows[:position], rows[position]
     is_set_apart = header.line > above[-1].line + 1
-    are_titles = is_set_apart or all(len(row.filled) == 1 or _has_data(row) for row in above)
+    heads_data = sum(not _is_year(header.cells[at]) for at in _names_above_data(rows[position:])) > 1
+    are_titles = is_set_apart or heads_data or all(len(row.filled) == 1 or _has_data(row) for row in above)
     return position if are_titles and _are_names(header) and not _goes_on(rows[position:]) else None
 
 
@@ -80,13 +81,16 @@ def _could_name(row: Row, below: Sequence[Row]) -> bool:
     return bool(below) and not _has_data(row)
 
 
+def _names_above_data(rows: Sequence[Row]) -> list[int]:
+    """The columns in which the first row has a name, and the second a number or a time."""
+    pairs = enumerate(zip(rows[0].cells, rows[1].cells, strict=False)) if len(rows) > 1 else ()
+    return [at for at, (name, value) in pairs if name.strip() and _is_data(value)]
+
+
 def _goes_on(rows: Sequence[Row]) -> bool:
-    """Whether the first row spans columns, as merged cells do, and the second has words above numbers."""
+    """Whether the first row spans columns, as merged cells do, and the second names what it does not."""
     if len(rows) < 3 or _has_data(rows[1]):
         return False
-    first, second, third = rows[:3]
-    names = Counter(cell.strip() for cell in first.cells)
-    return any(
-        position in second.filled and _is_data(value) and (names[name.strip()] > 1 or not name.strip())
-        for position, (name, value) in enumerate(zip(first.cells, third.cells, strict=False))
-    )
+    names = [cell.strip() for cell in rows[0].cells]
+    below = (names[at] for at in _names_above_data(rows[1:]) if at < len(names))
+    return any(not name or names.count(name) > 1 for name in below)
