@@ -15,6 +15,7 @@ from airflow_dq_provider.core import Connector
 from airflow_dq_provider.core.engines.descriptor import Engine, Hook
 from airflow_dq_provider.core.engines.registry import engines
 from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.table.sources import Reference
 
 if TYPE_CHECKING:
     from airflow.sdk import Connection
@@ -49,6 +50,13 @@ def hook_for(connection: Connection, hook_params: Mapping[str, Any] | None = Non
         return hook_class(**{**(hook_params or {}), **kind.params, hook_class.conn_name_attr: conn_id})
     except TypeError as error:
         raise ConfigurationError(f"hook_params does not suit {hook_class.__name__}: {error}.") from None
+
+
+def reference_source(reference: Reference) -> object:
+    """The source that a check's `ref_conn_id` and `ref_path` name."""
+    if reference.path is None:
+        return connector_for(str(reference.conn_id))
+    return storage_path(reference.path, reference.conn_id)
 
 
 def _engine_for(connection: Connection) -> tuple[Engine, Hook]:

@@ -12,11 +12,12 @@ from typing import Any
 from airflow.providers.common.compat.sdk import redact
 
 from airflow_dq_provider import core
-from airflow_dq_provider.connections import connector_for, storage_path
+from airflow_dq_provider.connections import connector_for, reference_source, storage_path
 from airflow_dq_provider.core.checks.identity import Identity
 from airflow_dq_provider.core.results.past import Past, SummaryPast
 from airflow_dq_provider.core.results.report import Report, RunInfo
 from airflow_dq_provider.core.running.request import Request
+from airflow_dq_provider.core.table.sources import Reference
 
 _TYPE = "__dq_type__"
 _READERS: dict[str, Callable[[Any], object]] = {
@@ -54,7 +55,15 @@ class CheckJob:
         if "anomalies_path" in options:
             options["anomalies_path"] = storage_path(options["anomalies_path"])
         request = Request(self.checks, options, identities, redact)
-        return request.evaluate(source, past or SummaryPast.of((), ()), run=run, cancellation=cancellation)
+
+        def locate(reference: Reference) -> object:
+            is_own = reference.conn_id == self.conn_id and not (
+                self.path or reference.path or self.hook_params
+            )
+            return source if is_own else reference_source(reference)
+
+        past = past or SummaryPast.of((), ())
+        return request.evaluate(source, past, run=run, cancellation=cancellation, connections=locate)
 
     def without_export(self) -> CheckJob:
         options = {name: value for name, value in self.options.items() if name != "anomalies_path"}

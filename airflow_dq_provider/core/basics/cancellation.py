@@ -19,11 +19,11 @@ class Cancellation:
 
     def __init__(self) -> None:
         self._requested = False
-        self._interrupt: Callable[[], None] | None = None
+        self._interrupts: list[Callable[[], None]] = []
 
     def cancel(self) -> None:
         self._requested = True
-        if interrupt := self._interrupt:
+        for interrupt in tuple(self._interrupts):
             # The connection may be closing at this very moment, which serves just as well.
             with suppress(Exception):
                 interrupt()
@@ -34,8 +34,8 @@ class Cancellation:
 
     @contextmanager
     def watching(self, interrupt: Callable[[], None]) -> Iterator[None]:
-        """Run a query inside, so that ``cancel`` can interrupt it."""
-        self._interrupt = interrupt
+        """Run a query inside, so that ``cancel`` can interrupt it. Several may run at once."""
+        self._interrupts.append(interrupt)
         try:
             self.raise_if_requested()
             yield
@@ -43,7 +43,7 @@ class Cancellation:
             self.raise_if_requested()
             raise
         finally:
-            self._interrupt = None
+            self._interrupts.remove(interrupt)
 
     def run(self, work: Callable[[], T]) -> T:
         """Do the work on another thread, and cancel it if this one is timed out or interrupted.

@@ -22,6 +22,7 @@ _ANNOTATIONS = {"assignee", "tags", "description", "metadata", "baseline_since",
 SUBJECT = {
     *("filter", "group_by", "expression", "aggregate", "other_field", "interval", "type", "windowed"),
     *("ref_table", "ref_field", "ref_filter", "ref_expression", "key_fields"),
+    *("ref_conn_id", "ref_query", "ref_path", "ref_fields"),
 }
 _NAMED = "named"
 _DIGITS = 8

@@ -206,6 +206,20 @@ class Dialect(ABC):
     sought = AS_IT_IS
     """A key as it is looked up among a subquery's."""
 
+    partition_key = AS_IT_IS
+    """A key in a form that PARTITION BY takes."""
+
+    # Against another source
+
+    as_json = AS_IT_IS
+    """A document, array, map or struct as something that ``as_text`` makes JSON of."""
+    as_hex = Template("UPPER({0})")
+    """Bytes as capital hexadecimal digits. By default ``conversions`` has made digits of them."""
+    checksum: Template | None = None
+    """The first 60 bits of the MD5 of a text in UTF-8, where it pays to compare those before the rows."""
+    row_checksum: Template | None = None
+    """A faster hash of some columns, which compares only with this engine's own, of the same types."""
+
     def is_null(self, value: Sql) -> Sql:
         return compare(value, "IS", NULL)
 

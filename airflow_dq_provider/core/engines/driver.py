@@ -8,7 +8,7 @@ few that are about the session. Of any other, only the code and a known phrase a
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
-from typing import Any
+from typing import Any, ClassVar
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.basics.reasons import first_line, known_cause, scrub
@@ -44,6 +44,10 @@ class Driver:
     """A subclass names it or, where it depends on the server, chooses it in ``start``."""
     second_connection: Callable[[], AbstractContextManager[Any]]
     """Opens one, for an engine whose queries can only be stopped from outside."""
+    any_thread: ClassVar[bool] = False
+    """Whether a statement may run on another thread than the one that connected."""
+    side = ""
+    """What errors call it, in a run that has several sources."""
 
     def __init__(self, connection: Any, cancellation: Cancellation, secrets: Sequence[str]) -> None:
         self.connection = connection
@@ -155,7 +159,7 @@ class Driver:
         reason = scrub(reason, self.secrets)
         if can_go_on:
             return StatementError(reason, self.code(error))
-        return SourceError(f"{self.name} could not finish the query: {reason}")
+        return SourceError(f"{self.side or self.name} could not finish the query: {reason}")
 
     def _refusal(self, sql: str) -> Exception | None:
         try:

@@ -27,7 +27,5 @@ def scope_on(keys: Relation, session: Session, options: Options) -> list[Sql]:
     now = session.now()
     if window := window_of(options, lambda: now):
         with suppress(CheckError):
-            conditions.append(
-                Table(fields, Clock(now, now), session.table_relation).within(window).scan.where
-            )
+            conditions.append(Table(fields, Clock(now, now)).within(window).scan.where)
     return conditions

@@ -128,3 +128,18 @@ class Workspace(DuckDBSession):
             return sql("CAST({} AS VARCHAR)", literal(distinct.pop()))
         keys, texts = joined(map(literal, values)), joined(map(literal, values.values()))
         return sql("[{}][LIST_POSITION([{}], {})]", texts, keys, key)
+
+
+class MeetingPlace(Workspace):
+    """Where the rows of two databases are compared. What outgrows its memory goes to the scratch folder."""
+
+    def __init__(self, zone: ZoneInfo, cancellation: Cancellation) -> None:
+        super().__init__(zone, cancellation, is_remote=True)  # Its settings need a database of its own.
+
+    def start(self, cleanup: ExitStack) -> None:
+        super().start(cleanup)
+        # Each thread needs a share of the memory.
+        self.execute(
+            f"SET temp_directory = {self.dialect.literal(self.scratch_path())}; SET memory_limit = '512MB';"
+            f" SET threads = {min(os.cpu_count() or 1, 4)}; SET preserve_insertion_order = false"
+        )

@@ -33,6 +33,19 @@ class RecordAnomaly(TypedDict):
     row: dict[str, Any]
     also: NotRequired[list[OtherAnomaly]]
     location: NotRequired[dict[str, Any]]
+    change: NotRequired[str]
+    """In a diff: added, removed or changed."""
+    reference: NotRequired[dict[str, Any]]
+    """In a diff: the values that the reference has."""
+
+
+class Changes(TypedDict):
+    """A diff's rows, counted. Those that are added are only in the table."""
+
+    added: int
+    removed: int
+    changed: int
+    by_field: dict[str, int]
 
 
 class Range(TypedDict):

@@ -7,7 +7,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator
 
-from airflow_dq_provider.core.results.parts import Groups, Muted, Range, RecordAnomaly, ShapeAnomaly, Window
+from airflow_dq_provider.core.results.parts import (
+    Changes,
+    Groups,
+    Muted,
+    Range,
+    RecordAnomaly,
+    ShapeAnomaly,
+    Window,
+)
 
 MAX_SUMMARY_BYTES = 256 * 1024
 Status = Literal["passed", "empty", "warned", "failed", "error"]
@@ -54,6 +62,7 @@ class CheckResult:
     """What the engine enforces that made it needless to look for bad rows."""
     unjudged: bool = False
     """It passed only because it has too little past to compare with."""
+    changes: Changes | None = None
     muted: Muted | None = None
     fingerprint: str | None = None
     definition: dict[str, Any] | None = None

@@ -8,6 +8,7 @@ from airflow_dq_provider.core.rules.comparisons import (
     PredictedBy,
     SatisfiesExpression,
 )
+from airflow_dq_provider.core.rules.data_diff import DataDiff
 from airflow_dq_provider.core.rules.distribution import TimeDistributionSize
 from airflow_dq_provider.core.rules.freshness import Freshness
 from airflow_dq_provider.core.rules.number_bounds import (
@@ -21,7 +22,7 @@ from airflow_dq_provider.core.rules.number_bounds import (
 )
 from airflow_dq_provider.core.rules.presence import AnyNotNull, NotEmpty, NotNull
 from airflow_dq_provider.core.rules.ranges import Between, BetweenTimes
-from airflow_dq_provider.core.rules.references import AggregationComparison, DataDiff, ExistsIn, NotExistsIn
+from airflow_dq_provider.core.rules.references import AggregationComparison, ExistsIn, NotExistsIn
 from airflow_dq_provider.core.rules.schema import ExpectedSchema
 from airflow_dq_provider.core.rules.sets import ExpectedValues, RequiredValues
 from airflow_dq_provider.core.rules.support.findings import Finding, RowTest

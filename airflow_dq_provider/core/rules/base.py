@@ -135,7 +135,9 @@ class RowCheck(Tolerant):
         return self.record_anomalies
 
     def examine(self, table: Table) -> Examination:
-        table, test = self.view_and_test(table)
+        return self.judge(*self.view_and_test(table))
+
+    def judge(self, table: Table, test: RowTest) -> Examination:
         if self.anomaly_message_field:
             table.column(self.anomaly_message_field)
         finding = Finding(fields=[values.name for values in test.fields], test=test, table=table)

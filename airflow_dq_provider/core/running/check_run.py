@@ -12,11 +12,13 @@ from typing import Any, cast
 from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.basics.reasons import first_line, known_cause
 from airflow_dq_provider.core.errors import CheckError, DataQualityError
-from airflow_dq_provider.core.results.parts import Groups, Range, RecordAnomaly
+from airflow_dq_provider.core.results.parts import Changes, Groups, Range, RecordAnomaly
 from airflow_dq_provider.core.results.past import CheckPast
 from airflow_dq_provider.core.results.report import CheckResult, Status
 from airflow_dq_provider.core.rules import Check, RowCheck
+from airflow_dq_provider.core.rules.data_diff import DataDiff
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding
+from airflow_dq_provider.core.running.differing_rows import DifferingRows
 from airflow_dq_provider.core.running.listing import listed_sql
 from airflow_dq_provider.core.running.records import Offenders
 from airflow_dq_provider.core.running.run import Run
@@ -44,11 +46,11 @@ class CheckRun:
 
     def answer(self, values: Any) -> None:
         self._may_know_cells |= not all(isinstance(measure, Count) for measure in self.wanted)
-        self.wanted = ()
+        asked, self.wanted = self.wanted, ()
         try:
-            for value in values or ():
+            for measure, value in zip(asked, values or (), strict=True):
                 if isinstance(value, CheckError):
-                    raise CheckError(f"The check's query failed: {value}")
+                    raise CheckError(f"{self._query_of(measure)} failed: {value}")
             self.wanted = self._examination.send(values)
         except StopIteration as done:
             self._finding = done.value
@@ -60,6 +62,11 @@ class CheckRun:
             self._error = f"The rule {type(self._check).__name__} raised {self._described(error)}"
             frames = "".join(format_tb(error.__traceback__))
             _log.error("The rule of the check %s is at fault:\n%s%s", self._name, frames, self._error)
+
+    def _query_of(self, measure: Measure) -> str:
+        session = measure.scan.session
+        is_reference = session.side and session is not self._run.session
+        return f"{session.side}: the check's query" if is_reference else "The check's query"
 
     def _described(self, error: Exception) -> str:
         """Once a rule has been sent more than counts, its exception may quote a cell."""
@@ -94,9 +101,18 @@ class CheckRun:
         shown = (self._run.key_columns, self._run.source_columns)
         return Offenders(self._name, check, finding.table, finding.test, finding, self._suffix(), *shown)
 
+    def differing_rows(self) -> DifferingRows | None:
+        finding = self._finding
+        if not (self._wants_records and finding.differences and finding.violations):
+            return None
+        return DifferingRows(self._name, finding.differences, finding, self._suffix())
+
+    @property
+    def _wants_records(self) -> bool:
+        return isinstance(self._check, RowCheck | DataDiff) and self._check.wants_records
+
     def result(self) -> CheckResult:
         finding, check, status = self._finding, self._check, self._status()
-        wants_records = isinstance(check, RowCheck) and check.wants_records
         anomalous = status in ("warned", "failed")
         return CheckResult(
             name=self._name,
@@ -110,7 +126,7 @@ class CheckRun:
             filter=self._filter(),
             shape_anomaly={"message": f"{finding.anomaly}{self._suffix()}"} if anomalous else None,
             record_anomalies=cast("list[RecordAnomaly]", finding.records),
-            records_truncated=wants_records and len(finding.records) < (finding.violations or 0),
+            records_truncated=self._wants_records and len(finding.records) < (finding.violations or 0),
             error=self._error,
             observed=finding.observed,
             baseline=finding.baseline,
@@ -119,6 +135,7 @@ class CheckRun:
             proved_by=finding.test.proof if finding.test else None,
             unjudged=finding.unjudged,
             groups=cast("Groups | None", finding.groups),
+            changes=cast("Changes | None", finding.changes),
             sql=listed_sql(self._run.session, finding.sql),
             assignee=check.assignee,
             tags=list(check.tags),

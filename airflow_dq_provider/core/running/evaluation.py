@@ -17,9 +17,10 @@ from airflow_dq_provider.core.results.past import SummaryPast
 from airflow_dq_provider.core.results.recorder import Recorder
 from airflow_dq_provider.core.results.report import Report, RunInfo
 from airflow_dq_provider.core.running.planner import Progress, plan
+from airflow_dq_provider.core.running.references import Connections, OpenSources
 from airflow_dq_provider.core.running.request import Request
 from airflow_dq_provider.core.running.run import Run
-from airflow_dq_provider.core.running.sources import open_session
+from airflow_dq_provider.core.running.statements import Statement
 
 if TYPE_CHECKING:
     from airflow_dq_provider.core.results.store import ResultsStore
@@ -29,6 +30,7 @@ def evaluate(
     source: object,
     checks: Iterable[CheckLike],
     *,
+    connections: Connections | None = None,
     history: Sequence[Mapping[str, Any] | Report] = (),
     results: str | PathLike[str] | ResultsStore | None = None,
     series: str | None = None,
@@ -46,6 +48,7 @@ def evaluate(
     :param source: a SQLAlchemy URL or engine, a path or glob, a DuckDB connection, a data frame,
         a Spark session or a ``Connector``.
     :param checks: rule objects, or dicts with ``rule`` and the rule's arguments.
+    :param connections: the source that each ``ref_conn_id`` stands for, or a dict of them by ``ref_table``.
     :param history: the summaries of earlier runs, for checks that compare with the past.
     :param results: a results store or its URL, which gives the past and takes this run, and ``history`` too.
     :param series: a name for the runs that share a past in the store. By default it is made from the source.
@@ -58,7 +61,12 @@ def evaluate(
     past = SummaryPast.of(history, request.identities)
     series = series or request.series(source, run)
     run_checks = partial(
-        request.evaluate, series=series, run=run, cancellation=cancellation, progress=progress
+        request.evaluate,
+        connections=connections,
+        series=series,
+        run=run,
+        cancellation=cancellation,
+        progress=progress,
     )
     if results is None:
         return run_checks(source, past)
@@ -81,13 +89,24 @@ def _opened(results: str | PathLike[str] | ResultsStore) -> AbstractContextManag
     return nullcontext(results) if isinstance(results, ResultsStore) else ResultsStore(results)
 
 
-def explain(source: object, checks: Iterable[CheckLike], **options: Unpack[OptionArguments]) -> list[str]:
+def explain(
+    source: object,
+    checks: Iterable[CheckLike],
+    *,
+    connections: Connections | None = None,
+    **options: Unpack[OptionArguments],
+) -> list[str]:
     """The statements that would take the checks' measures. A check that cannot run raises ``CheckError``."""
     request = Request(checks, options)
-    with open_session(source, request.options, Cancellation()) as session:
-        run = Run(session, request.options)
+    with OpenSources(source, request.options, Cancellation(), connections) as sources:
+        run = Run(sources, request.options)
         check_runs = request.check_runs(run, choose_names(request.identities), SummaryPast.of((), ()), None)
         for check_run in check_runs:
             check_run.raise_if_broken()
         statements = plan(measure for check_run in check_runs for measure in check_run.wanted)
-        return [str(statement.sql) for statement in statements]
+        return [_with_side(statement) for statement in statements]
+
+
+def _with_side(statement: Statement[Any]) -> str:
+    side = " ".join(statement.scan.session.side.split())
+    return f"-- {side}\n{statement.sql}" if side else str(statement.sql)

@@ -23,6 +23,7 @@ from airflow_dq_provider.core.table.measures import (
     Measure,
     Query,
     Ranking,
+    Transfer,
 )
 from airflow_dq_provider.core.table.scan import Scan
 
@@ -62,7 +63,11 @@ class Planner:
 
     def take(self, measures: Sequence[Measure]) -> None:
         new = [measure for measure in dict.fromkeys(measures) if measure not in self.answers]
-        statements = plan(new)
+        if transfers := [measure for measure in new if isinstance(measure, Transfer)]:
+            from airflow_dq_provider.core.running.transfers import Transfers  # Arrow is slow to import.
+
+            self.answers.update(Transfers(transfers, self._progress).run())
+        statements = plan(measure for measure in new if measure not in self.answers)
         for number, statement in enumerate(statements, 1):
             self._progress(f"Measuring, statement {number} of {len(statements)}")
             self._take_apart_on_failure(statement)

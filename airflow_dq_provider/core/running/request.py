@@ -24,9 +24,9 @@ from airflow_dq_provider.core.running.check_run import CheckRun
 from airflow_dq_provider.core.running.export import export_anomalies
 from airflow_dq_provider.core.running.measuring import Started, measure
 from airflow_dq_provider.core.running.planner import Progress
+from airflow_dq_provider.core.running.references import Connections, OpenSources
 from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.running.samples import fetch_samples
-from airflow_dq_provider.core.running.sources import open_session
 
 _SHOWN_OPTIONS = ("table", "query", "filter", "computed_fields", "file_options")
 
@@ -59,24 +59,31 @@ class Request:
         run: RunInfo | None = None,
         cancellation: Cancellation | None = None,
         progress: Progress | None = None,
+        connections: Connections | None = None,
     ) -> Report:
         started = perf_counter()
         names = choose_names(self.identities, past.known_checks())
         time = datetime.fromisoformat(run.time) if run else None
 
         def start(provisional: bool) -> Started:
-            begun = Run(session, self.options, progress, self._masked_parameters(), provisional=provisional)
+            begun = Run(sources, self.options, progress, provisional=provisional)
             return begun, self.check_runs(begun, names, past, time)
 
-        with open_session(source, self.options, cancellation or Cancellation()) as session:
+        cancellation = cancellation or Cancellation()
+        with OpenSources(
+            source, self.options, cancellation, connections, self._masked_parameters()
+        ) as sources:
             measured, check_runs = measure(start, self.options)
             offenders = [found for check_run in check_runs if (found := check_run.offenders())]
             fetch_samples(measured, offenders)
+            diffs = [rows for check_run in check_runs if (rows := check_run.differing_rows())]
+            for diff in diffs:
+                diff.fetch_sample(measured)
             path = self.options.anomalies_path
-            exported_to = None if path is None else export_anomalies(measured, offenders, path)
+            exported_to = None if path is None else export_anomalies(measured, offenders, diffs, path)
         report = Report(
             source=measured.table.relation.name,
-            engine=session.name,
+            engine=measured.session.name,
             evaluated_at=format_instant(measured.clock.as_of),
             timezone=self.options.timezone,
             duration_seconds=round(perf_counter() - started, 3),

@@ -1,6 +1,7 @@
 """What all the checks of one run share: the table, the clock and the window."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 
@@ -8,9 +9,9 @@ from airflow_dq_provider.core.basics.names import suggest_names
 from airflow_dq_provider.core.basics.times import read_instant
 from airflow_dq_provider.core.config.options import Cast, Options
 from airflow_dq_provider.core.config.windows import window_of
-from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError
 from airflow_dq_provider.core.running.planner import Progress
+from airflow_dq_provider.core.running.references import OpenSources
 from airflow_dq_provider.core.sql.columns import Relation
 from airflow_dq_provider.core.sql.fragments import Fragment
 from airflow_dq_provider.core.sql.value import Sql
@@ -22,18 +23,17 @@ from airflow_dq_provider.core.table.table import Table
 class Run:
     def __init__(
         self,
-        session: Session,
+        sources: OpenSources,
         options: Options,
         progress: Progress | None = None,
-        listed_parameters: Mapping[str, object] | None = None,
         *,
         provisional: bool = False,
     ) -> None:
-        """``listed_parameters`` stand in for the real ones in the SQL that a summary lists."""
-        self.session = session
+        self.sources = sources
+        self.session = session = sources.main
         self.options = options
         self.progress = progress or (lambda _: None)
-        parameters = self._literals(options.parameters or {}, listed_parameters or {})
+        parameters = sources.parameters(session)
         fields = Fields(session, self._main_relation(parameters, provisional), parameters)
         read_clock = cache(session.now)
         self.window = window_of(options, read_clock)
@@ -41,20 +41,14 @@ class Run:
         try:
             self._add_computed_fields(fields)
             run_filter = fields.expression(options.filter, "filter") if options.filter else None
-            table = Table(fields, self.clock, cache(session.table_relation), run_filter)
+            table = Table(fields, self.clock, sources, run_filter)
             self.table = table.within(self.window) if self.window else table
             self.key_columns = self._names(options.key_columns, fields.relation.key)
             wanted = options.source_columns
             self.source_columns = fields.names if wanted == ["*"] else self._names(wanted, ())
+            self.table = replace(self.table, shown_fields=[*self.key_columns, *self.source_columns])
         except CheckError as error:
             raise ConfigurationError(str(error)) from None
-
-    def _literals(self, values: Mapping[str, object], listed: Mapping[str, object]) -> dict[str, Sql]:
-        literal = self.session.dialect.literal
-        return {
-            name: literal(value).listed_as(literal(listed[name])) if name in listed else literal(value)
-            for name, value in values.items()
-        }
 
     def _main_relation(self, parameters: Mapping[str, Sql], provisional: bool) -> Relation:
         options, session = self.options, self.session

@@ -92,9 +92,11 @@ def _missing(check: Offenders, limit: int) -> int:
 
 
 def _fetch(checks: Sequence[Offenders], others: Sequence[Offenders], limit: int, part: Sql) -> None:
+    session = checks[0].table.session
+    others = [other for other in others if other.table.session is session]
     reader = RecordReader(checks, [other for other in others if other not in checks], cut=True)
     try:
-        rows = checks[0].table.scan.session.fetch(_statement(checks, reader, limit, part))
+        rows = session.fetch(_statement(checks, reader, limit, part))
     except CheckError as error:
         if len({*checks, *others}) > 1:
             for check in checks:

@@ -9,8 +9,8 @@ from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.running.evaluation import evaluate
 from airflow_dq_provider.core.running.planner import Progress
+from airflow_dq_provider.core.running.references import OpenSources
 from airflow_dq_provider.core.running.run import Run
-from airflow_dq_provider.core.running.sources import open_session
 from airflow_dq_provider.core.suggest.profile import profile_table
 from airflow_dq_provider.core.suggest.proposals import propose
 from airflow_dq_provider.core.suggest.writing import write_file
@@ -31,8 +31,8 @@ def suggest(
     cancellation = cancellation or Cancellation()
     with final_values():
         settings = Options(**options)
-    with open_session(source, settings, cancellation) as session:
-        profile = profile_table(Run(session, settings, progress), list_values=list_values)
+    with OpenSources(source, settings, cancellation) as sources:
+        profile = profile_table(Run(sources, settings, progress), list_values=list_values)
     proposals = propose(profile)
     tried = [proposal for proposal in proposals if not proposal.switched_off]
     # The rules themselves have the last word, so the file passes whatever the profile took for granted.

@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
+from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.sql.conditions import ALWAYS, all_of, when
 from airflow_dq_provider.core.sql.value import AS_IT_IS, ROW_COUNT, Sql, Template
 from airflow_dq_provider.core.table.scan import Scan
@@ -84,6 +85,15 @@ class Query:
 
     scan: Scan
     sql: Sql
+
+
+@dataclass(frozen=True)
+class Transfer(Query):
+    """A statement whose rows go into a temporary table of the embedded DuckDB. Its answer is their number."""
+
+    into: Session
+    name: Sql
+    columns: tuple[Sql, ...]
 
 
 Figure = Count | Aggregate

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -11,7 +11,8 @@ from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.config.windows import Window
 from airflow_dq_provider.core.engines.dialect import Dialect
-from airflow_dq_provider.core.errors import CheckError, SourceNotFoundError
+from airflow_dq_provider.core.engines.session import Session
+from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Column, Relation
 from airflow_dq_provider.core.sql.conditions import all_of, any_of
 from airflow_dq_provider.core.sql.value import AS_IT_IS, Mark, Need, Sql, Template
@@ -20,6 +21,7 @@ from airflow_dq_provider.core.table.fields import Fields
 from airflow_dq_provider.core.table.measures import Aggregate, Count, Query
 from airflow_dq_provider.core.table.past import NoPast, Past
 from airflow_dq_provider.core.table.scan import Scan
+from airflow_dq_provider.core.table.sources import NoSources, Reference, Sources
 from airflow_dq_provider.core.table.values import (
     Cell,
     Numbers,
@@ -41,7 +43,7 @@ class Table:
 
     fields: Fields
     clock: Clock
-    relation_named: Callable[[str], Relation]
+    sources: Sources = field(default_factory=NoSources)
     run_filter: Sql | None = None
     window: Window | None = None
     in_window: Sql | None = None
@@ -49,7 +51,13 @@ class Table:
     """The check's own filter."""
     past: Past = field(default_factory=NoPast)
     """The earlier results of the check whose view this is."""
+    shown_fields: Sequence[str] = ()
+    """Those that every Record Anomaly shows: the key and the source columns."""
     _handed_out: list[Values] = field(default_factory=list, init=False)
+
+    @property
+    def session(self) -> Session:
+        return self.fields.session
 
     @property
     def dialect(self) -> Dialect:
@@ -98,20 +106,17 @@ class Table:
         stray = any_of(times.is_null, times.fails("<=", self.now))
         return replace(self, in_window=any_of(self.in_window, stray))
 
-    def other(self, name: str, filter: str | None = None) -> Table:
-        """Another table of the same source, or another file."""
-        try:
-            fields = Fields(self.fields.session, self.relation_named(name), self.fields.parameters)
-        except SourceNotFoundError as error:
-            raise CheckError(str(error)) from None
+    def other(self, name: str | Reference, filter: str | None = None) -> Table:
+        """A bare name is of another table of the same source, or of another file."""
+        fields = Fields(*self.sources.open(Reference(name) if isinstance(name, str) else name))
         fields.mask_like(self.fields)
-        other = Table(fields, self.clock, self.relation_named).narrowed(filter)
+        other = Table(fields, self.clock, self.sources).narrowed(filter)
         if other.scope:
             # Inside a statement on this table, a column that the other lacks could be taken from this one.
             try:
                 fields.type_of(Sql("1"), replace(other.scan, where=other.scope))
             except CheckError as error:
-                raise CheckError(f"The filter cannot run on {name}: {error}") from None
+                raise CheckError(f"The filter cannot run on {fields.relation.name}: {error}") from None
         return other
 
     # Fields

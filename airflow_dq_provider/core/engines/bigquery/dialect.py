@@ -62,6 +62,7 @@ class BigQueryDialect(ArithmeticDialect):
         " * 1000000 + EXTRACT(MICROSECOND FROM {0}))"
     )
     parse_json = Template("TO_JSON_STRING(PARSE_JSON({0}))")
+    partition_key = Template("TO_JSON_STRING({0})")  # It takes no float.
     regex_search = Template("REGEXP_CONTAINS({0}, {1})")
     regex_lookaround = False
 

@@ -45,6 +45,8 @@ class DuckDBDialect(Dialect):
     exact_text = Template('CAST({0} AS VARCHAR) COLLATE "binary"')
     parse_json = Template("CAST({0} AS JSON)")
     sorted_json = Template("JSON_NORMALIZE(TO_JSON({0}))")
+    as_json = Template("TO_JSON({0})")
+    as_hex = Template("HEX({0})")
     regex_search = Template("REGEXP_MATCHES({0}, {1})")
     regex_replace = Template("REGEXP_REPLACE({0}, {1}, {2}, 'g')")
     # EPOCH_US gives NULL for infinity.

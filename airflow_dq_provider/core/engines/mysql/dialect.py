@@ -80,6 +80,7 @@ class MySQLDialect(ArithmeticDialect):
     as_text = Template("CAST({0} AS CHAR)")
     length = Template("CHAR_LENGTH({0})")
     concat = Template("CONCAT({0}, {1})")
+    checksum = Template("CAST(CONV(LEFT(MD5({0}), 15), 16, 10) AS SIGNED)")
     regex_search = Template("({0} REGEXP {1})")
     regex_boundary = ASCII_BOUNDARY
 

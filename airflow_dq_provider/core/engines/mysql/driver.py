@@ -21,6 +21,8 @@ _NO_SUCH_TABLE_OR_SCHEMA = {1146, 1049}
 
 
 class MySQLDriver(Driver):
+    any_thread = True
+
     def _identify(self) -> None:
         """Learn which driver and which server this is."""
         driver = type(self.connection).__module__.partition(".")[0]

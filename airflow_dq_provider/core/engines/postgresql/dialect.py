@@ -52,6 +52,14 @@ class PostgreSQLDialect(Dialect):
     # An epoch takes a year to be 365.25 days, where a comparison takes it to be 360.
     duration_micros = Template("((EXTRACT(EPOCH FROM {0}) - EXTRACT(YEAR FROM {0}) * 453600) * 1000000)")
     duration_literal = Template("INTERVAL '{0} microseconds'")
+    as_json = Template("TO_JSONB({0})")
+    as_hex = Template("UPPER(ENCODE({0}, 'hex'))")
+    checksum = Template("CAST(CAST('x' || LEFT(MD5(CONVERT_TO({0}, 'UTF8')), 15) AS BIT(60)) AS BIGINT)")
+    # The types' own hashes ignore a decimal's sign. The seed keeps apart equal bytes in two encodings.
+    row_checksum = Template(
+        'HASHTEXTEXTENDED(CAST(ROW({0}) AS TEXT) COLLATE "C",'
+        " (SELECT PG_CHAR_TO_ENCODING(GETDATABASEENCODING())))"
+    )
     regex_search = Template("({0} ~ {1})")
     regex_replace = Template("REGEXP_REPLACE({0}, {1}, {2}, 'g')")
     regex_end = "$"

@@ -54,6 +54,7 @@ AND (pg_class.oid IS NULL OR relfilenode NOT IN (0, pg_relation_filenode(relatio
 class PostgreSQLSession(Session):
     dialect = PostgreSQLDialect()
     catalogue_class = PostgreSQLCatalogue
+    any_thread = True
     has_indexes = has_snapshot = True
     tables_query = (
         "SELECT nspname, relname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace"

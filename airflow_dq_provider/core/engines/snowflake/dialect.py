@@ -42,6 +42,8 @@ class SnowflakeDialect(ArithmeticDialect):
     parses_short_times = False
     parse_wall_clock = Template(f"TRY_TO_TIMESTAMP_NTZ({{0}}, {_SPELLING})")
     exact_text = Template("COLLATE({0}, '')")
+    as_json = Template("TO_JSON({0})")
+    as_hex = Template("HEX_ENCODE({0})")
     regex_end = "$"
     regex_lookaround = False
 

@@ -58,6 +58,7 @@ class SparkDialect(ArithmeticDialect):
     )
     parse_json = Template("PARSE_JSON({0})")
     sorted_json = Template("TO_JSON({0})")
+    as_json = Template("IF(TYPEOF({0}) = 'variant', TO_JSON(CAST({0} AS VARIANT)), CAST({0} AS STRING))")
     regex_group = "$"
     regex_boundary = ASCII_BOUNDARY
     regex_ignore_case = "(?iu)"

@@ -72,6 +72,7 @@ class SQLiteDialect(Dialect):
     is_nan = None
     as_text = Template("CAST({0} AS TEXT)")
     exact_text = Template("CAST({0} AS TEXT) COLLATE BINARY")
+    as_hex = Template("HEX({0})")
     regex_search = _ours("dq_search({0}, {1})")
     regex_replace = _ours("dq_replace({0}, {1}, {2})")
     regex_end = r"\Z"

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from airflow_dq_provider.core.rules.support.differences import Differences
 from airflow_dq_provider.core.sql.conditions import any_of
 from airflow_dq_provider.core.sql.value import Sql
 from airflow_dq_provider.core.table.measures import Measure, Measuring
@@ -66,6 +67,9 @@ class Finding:
     test: RowTest | None = None
     table: Table | None = None
     """The view that ``test`` was applied to."""
+    changes: dict[str, Any] | None = None
+    differences: Differences | None = None
+    """A diff's counts, and how to list its rows."""
     sql: Sql | None = None
     records: list[dict[str, Any]] = field(default_factory=list)
 

@@ -12,12 +12,13 @@ from typing import Any
 from airflow_dq_provider.core.basics.reasons import first_line
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError, DataQualityError, ExportError
 from airflow_dq_provider.core.files.locations import Location, without_secrets
+from airflow_dq_provider.core.running.differing_rows import DifferingRows
 from airflow_dq_provider.core.running.export.batches import layout_of, stream_batches
 from airflow_dq_provider.core.running.records import Offenders
 from airflow_dq_provider.core.running.run import Run
 
 
-def export_anomalies(run: Run, checks: Sequence[Offenders], path: Any) -> str:
+def export_anomalies(run: Run, checks: Sequence[Offenders], diffs: Sequence[DifferingRows], path: Any) -> str:
     """Write the file, with no rows if there are none, and give its address."""
     from airflow_dq_provider.core.running.export.formats import WRITERS  # Arrow is slow to import.
 
@@ -26,10 +27,10 @@ def export_anomalies(run: Run, checks: Sequence[Offenders], path: Any) -> str:
     write = WRITERS[Path(address).suffix.lower()]
     try:
         destination = Location.of(path)
-        if run.session.reads(destination.file_system, destination.path):
+        if any(each.reads(destination.file_system, destination.path) for each in run.sources.sessions):
             raise ConfigurationError(f"anomalies_path would overwrite {address}, which the checks read")
-        with _staged(destination) as staged, closing(stream_batches(run, checks)) as batches:
-            write(staged, layout_of(run, checks), batches)
+        with _staged(destination) as staged, closing(stream_batches(run, checks, diffs)) as batches:
+            write(staged, layout_of(run, checks, diffs), batches)
     except CheckError as error:
         raise ExportError(f"The anomalies for {address} could not be fetched: {error}") from None
     except DataQualityError:

@@ -59,10 +59,15 @@ def _write_behind(write: Callable[[Batch], object], batches: Iterable[Batch]) ->
 def _schema(layout: Layout) -> Any:
     """The row's fields are text, as messages print them, except for integers."""
     columns = {"check": pa.string(), "message": pa.large_string()}
-    if fields := {
+    fields = {
         name: pa.int64() if whole else pa.large_string() for name, whole in layout.holds_integers.items()
-    }:
+    }
+    if fields:
         columns["row"] = pa.struct(fields)
+    if layout.has_changes:
+        columns["change"] = pa.string()
+    if layout.compared:
+        columns["reference"] = pa.struct({name: fields[name] for name in layout.compared})
     if layout.located:
         columns["location"] = pa.struct({"file": pa.string(), "row": pa.int64()})
     return pa.schema(columns)
@@ -71,7 +76,13 @@ def _schema(layout: Layout) -> Any:
 def _table(batch: Batch, schema: Any) -> Any:
     size = len(batch.messages)
     columns = {"check": pa.repeat(batch.check, size), "message": batch.messages}
-    for name, cells in (("row", batch.columns), ("location", batch.locations)):
+    if "change" in schema.names:
+        columns["change"] = batch.changes or pa.nulls(size, pa.string())
+    for name, cells in (
+        ("row", batch.columns),
+        ("reference", batch.references or {}),
+        ("location", batch.locations),
+    ):
         if name in schema.names:
             fields = list(schema.field(name).type)
             arrays = [_array(cells.get(field.name) or [None] * size, field.type) for field in fields]

@@ -14,6 +14,8 @@ _json = json.JSONEncoder(ensure_ascii=False).encode
 def json_lines(batch: Batch) -> Any:
     pieces = [f'{{"check": {_json(batch.check)}, "message": ', *_as_json(batch.messages)]
     pieces += _as_object("row", batch.columns)
+    if batch.changes:
+        pieces += [', "change": ', *_as_json(batch.changes), *_as_object("reference", batch.references or {})]
     if batch.locations:
         pieces += _as_object("location", batch.locations)
     lines = pc.binary_join_element_wise(

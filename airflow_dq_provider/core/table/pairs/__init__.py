@@ -42,7 +42,8 @@ def pair_of(here: Table, one: Column, there: Table, other: Column) -> Pair:
     families = {here.dialect.family(one), there.dialect.family(other)}
     if frozenset(families) not in PAIRS and Kind.TEXT in (one.kind, other.kind):
         # SQLite and MariaDB keep JSON as text, and all engines can give a UUID as text.
-        families = {TEXT if each.kind is Kind.TEXT else here.dialect.family(each) for each in (one, other)}
+        sides = ((here, one), (there, other))
+        families = {TEXT if each.kind is Kind.TEXT else table.dialect.family(each) for table, each in sides}
         if families == {TEXT}:
             return Pair(here.text(one), there.text(other))
     if frozenset(families) not in PAIRS:

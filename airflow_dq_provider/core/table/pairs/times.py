@@ -12,9 +12,9 @@ from airflow_dq_provider.core.table.values import Times
 class DurationPair(Pair):
     def judge(self, relation: Comparator, margin: Margin) -> Verdict:
         [(left, right)] = self.keys
-        return self._judge_micros(left, relation, right, margin)
+        return self.judge_micros(left, relation, right, margin)
 
-    def _judge_micros(self, left: Sql, relation: Comparator, right: Sql, margin: Margin) -> Verdict:
+    def judge_micros(self, left: Sql, relation: Comparator, right: Sql, margin: Margin) -> Verdict:
         if margin.duration is None:
             raise self.cannot_take("that tolerance")
         if not margin:
@@ -31,12 +31,15 @@ class TimePair(DurationPair):
     other: Times
 
     @property
+    def shares_clock(self) -> bool:
+        return len({(each.kind, each.zone) for each in (*self.one.readings, *self.other.readings)}) == 1
+
+    @property
     def keys(self) -> list[tuple[Sql, Sql]]:
-        clocks = {(reading.kind, reading.zone) for reading in (*self.one.readings, *self.other.readings)}
-        return super().keys if len(clocks) == 1 else [(self.one.micros, self.other.micros)]
+        return super().keys if self.shares_clock else [(self.one.micros, self.other.micros)]
 
     def judge(self, relation: Comparator, margin: Margin) -> Verdict:
         # Wall clocks do not run evenly, so away from a fixed zone even their order needs the instants.
         if margin or (self.one.readings[0].kind is Kind.WALL_CLOCK and not is_fixed(self.one.zone)):
-            return self._judge_micros(self.one.micros, relation, self.other.micros, margin)
+            return self.judge_micros(self.one.micros, relation, self.other.micros, margin)
         return super().judge(relation, margin)

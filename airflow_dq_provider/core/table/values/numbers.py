@@ -36,7 +36,8 @@ class Numbers(Values):
 
     def __init__(self, dialect: Dialect, column: Column) -> None:
         super().__init__(dialect, column)
-        self._misfit = self.unreadable
+        self.misfit = self.unreadable
+        """True for a value that is there but is no number at all, not even NaN."""
         self.is_float = column.kind in FLOAT_KINDS
         self.size = None if self.is_float else column.digits or dialect.digits(column.kind, column.type_name)
         """How many digits the type has before and after the point, if it has a limit."""
@@ -109,7 +110,7 @@ class Numbers(Values):
     def fails(self, operator: Operator, bound: Decimal) -> Sql:
         """True unless the value is NULL or stands in that relation to the bound."""
         catches_nan = operator[0] == "<" and self.dialect.nan_is_greatest
-        return any_of(self.where(OPPOSITE[operator], bound), self._misfit if catches_nan else self.unreadable)
+        return any_of(self.where(OPPOSITE[operator], bound), self.misfit if catches_nan else self.unreadable)
 
     def among(self, values: Sequence[object]) -> Sql:
         if (key := self.column.text_key) and (texts := [each for each in values if isinstance(each, str)]):
