@@ -120,7 +120,7 @@ checks:
     ref_table: statuses
     ref_field: name
     metadata: {family: Across tables}
-    description: A NULL in the reference changes nothing.
+    description: A key with a NULL in any of its fields passes. A NULL in the reference changes nothing.
   - {rule: notExistsIn, field: status, ref_table: statuses, ref_field: name}
   - rule: aggregationComparison
     expression: SUM(amount)

@@ -121,6 +121,7 @@ def test_a_reference_may_be_in_the_datastore_that_the_caller_names():
     replica = payload("isReplicaOf", {**REF, "ref_datastore_name": "shop"}, coverage=1)
     assert from_payload(replica, datastore="shop").to_dict() == {
         "rule": "dataDiff",
+        "coverage": 1,
         "fields": ["a"],
         "ref_table": "b",
     }

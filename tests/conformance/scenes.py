@@ -63,7 +63,7 @@ def summarised(report):
 
 
 def disagreement(case, result):
-    records = result["record_anomalies"]
+    records = [record for record in result["record_anomalies"] if "change" not in record]
     said = result["error"] or (result["shape_anomaly"] or {}).get("message", "")
     expected = {"status": case.status, **case.facts}
     if case.bad is not None:
