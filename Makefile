@@ -22,6 +22,7 @@ lint: $(VENV)/.with-test-servers $(VENV)/.with-lint
 
 bench: $(VENV)/.with-test-servers
 	$(RUN) -m benchmarks $(ARGS)
+	$(if $(ARGS),,$(RUN) -m benchmarks.diff)
 
 ui: $(VENV)/.with-test
 	$(RUN) -m scripts.local_ui

@@ -11,6 +11,7 @@ PACKAGES = {
     "soda": ["soda-core>=4,<5", "soda-duckdb", "soda-postgres", "soda-trino"],
     "gx": ["great_expectations>=1,<2", "sqlalchemy", "psycopg[binary]", "pymysql"],
     "pointblank": ["pointblank[pl,duckdb,postgres]", "psycopg[binary]", "importlib_resources"],
+    "reladiff": ["reladiff", "psycopg2-binary"],
     "tpch": ["tpchgen-cli"],
 }
 

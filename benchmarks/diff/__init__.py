@@ -1,0 +1,1 @@
+"""dataDiff between two PostgreSQL databases, beside reladiff. Run `python -m benchmarks.diff --help`."""
