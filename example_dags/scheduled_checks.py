@@ -1,4 +1,4 @@
-"""Checks that know the schedule: a sensor, a run window, groups, a calendar, drift and quiet alerts.
+"""Checks that know the schedule: a sensor, a run window, groups, a calendar, learned limits and quiet alerts.
 
 Each night's run looks at the day that has just ended. Tenant 3 stops sending at noon, which the table as
 a whole would hide. The first run alerts; later runs stay quiet for as long as nothing changes.
@@ -21,9 +21,9 @@ ZONE = "Europe/Berlin"
 
 @task
 def load_orders(data_interval_start):
-    """Three days of hourly loads, of which the run should see only its own."""
-    first = data_interval_start.in_timezone(ZONE).subtract(days=1)
-    loads = [(tenant, first.add(hours=hour)) for hour in range(72) for tenant in range(1, 6)]
+    """A month of hourly loads. The run checks only its own day, and learns its limits from the others."""
+    first = data_interval_start.in_timezone(ZONE).subtract(days=28)
+    loads = [(tenant, first.add(hours=hour)) for hour in range(30 * 24) for tenant in range(1, 6)]
     orders = [
         {"id": number, "tenant_id": tenant, "amount": 25.0, "loaded_at": time}
         for number, (tenant, time) in enumerate(loads, start=1)
@@ -66,7 +66,7 @@ with DAG(
                 expected_by="0 6 * * 1-5",
                 holidays=["2025-12-25", "2026-01-01"],
             ),
-            RowCount(change="percent", min=-25, max=25, lookback=7),
+            RowCount(limits="learned"),
         ],
         on_failure_callback=notifier,
         on_success_callback=notifier,

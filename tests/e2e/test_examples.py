@@ -67,7 +67,8 @@ def test_scheduled_checks_sees_one_stalled_tenant_and_says_so_once(runs, home):
     first, second = runs["first night"]["check_orders"], runs["second night"]["check_orders"]
     assert statuses(first) == statuses(second) == ["passed", "warned", "passed", "passed"]
     assert [group["key"] for group in second.summary["checks"][1]["groups"]["worst"]] == [{"tenant_id": 3}]
-    assert second.summary["checks"][3]["baseline"] == first.summary["checks"][3]["observed"] == 4 * 24 + 12
+    volume = first.summary["checks"][3]
+    assert volume["baseline"] == volume["observed"] == 4 * 24 + 12
     assert (home.folder / "sample_data" / "alerts.log").read_text().count(
         "scheduled_checks.check_orders"
     ) == 1

@@ -11,7 +11,7 @@ from tests.airflow_support import wait_until
 
 pytestmark = pytest.mark.slow
 
-NULLS, VOLUME = "notNull:amount", "rowCount"
+NULLS, VOLUME, WEIGHT = "notNull:amount", "rowCount", "weight"
 NULLS_BY_DAY = {5: 5, 6: 6, 7: 80, 23: 3, 24: 3, 25: 3}
 ROWS_BY_DAY = {14: 40, 15: 40, 28: 200, 29: 200, 30: 200}
 OUTAGE = (13, 14, 15)
@@ -20,7 +20,7 @@ TABLE_IS_GONE = 20
 
 def noon_before(day):
     """Each day's run checks the day that has just ended."""
-    return datetime(2025, 4, day, tzinfo=UTC) - timedelta(hours=12)
+    return datetime(2025, 3, 30, 12, tzinfo=UTC) + timedelta(days=day)
 
 
 class Month:
@@ -65,12 +65,14 @@ class Month:
 
 @pytest.fixture(scope="module")
 def month(airflow, warehouse, warehouse_url):
-    warehouse.execute("CREATE TABLE april (at timestamptz, amount int)")
-    for day in range(1, 31):
+    warehouse.execute("CREATE TABLE april (at timestamptz, amount int, partner int, weight int)")
+    for day in range(-27, 31):  # Limits are learned from the four weeks before.
         warehouse.execute(
-            "INSERT INTO april SELECT %s, CASE WHEN n > %s THEN n END FROM generate_series(1, %s::int) AS n",
+            "INSERT INTO april SELECT %s, CASE WHEN n > %s THEN n END, mod(n, 2), (n <= 40)::int"
+            " FROM generate_series(1, %s::int) AS n",
             [noon_before(day), NULLS_BY_DAY.get(day, 0), ROWS_BY_DAY.get(day, 100)],
         )
+    warehouse.execute("UPDATE april SET weight = 0 WHERE partner = 1 AND at = %s", [noon_before(OUTAGE[0])])
     month = Month(airflow, warehouse, f"{warehouse_url}_results")
     airflow.wait_for_dag("month")
     month.backfill(1, 12)
@@ -89,7 +91,7 @@ def month(airflow, warehouse, warehouse_url):
 
 def test_each_day_has_one_run_with_its_verdict(month):
     runs = month.query("SELECT extract(day FROM run_time)::int, status, try_number FROM dq_runs ORDER BY 1")
-    statuses = dict.fromkeys([6, 7, 14, 15, 23, 28], "failed") | {
+    statuses = dict.fromkeys([6, 7, 13, 14, 15, 23, 28], "failed") | {
         TABLE_IS_GONE: "error",
         24: "warned",
         25: "warned",
@@ -101,21 +103,25 @@ def test_each_day_has_one_run_with_its_verdict(month):
 
 def test_each_check_has_one_result_a_day(month):
     results = month.query(
-        "SELECT extract(day FROM run_time)::int, check_name, source, COALESCE(violations, observed)"
-        " FROM dq_results ORDER BY 1, 2"
+        "SELECT extract(day FROM run_time)::int, check_name, source,"
+        " COALESCE(violations, groups_failed, observed) FROM dq_results ORDER BY 1, 2"
     )
     nulls = {**NULLS_BY_DAY, 5: 0}
     assert results == [
         (day, name, "april", figure)
         for day in range(1, 31)
         if day != TABLE_IS_GONE
-        for name, figure in [(NULLS, nulls.get(day, 0)), (VOLUME, ROWS_BY_DAY.get(day, 100))]
+        for name, figure in [
+            (NULLS, nulls.get(day, 0)),
+            (VOLUME, ROWS_BY_DAY.get(day, 100)),
+            (WEIGHT, int(day == OUTAGE[0])),
+        ]
     ]
 
 
 def test_the_outage_changed_no_verdict_and_is_on_record(month):
     summaries = [month.summary(day) for day in OUTAGE]
-    assert [each["status"] for each in summaries] == ["passed", "failed", "failed"]
+    assert [each["status"] for each in summaries] == ["failed"] * 3
     assert all(each["store_error"] and each["checks"][1]["baseline"] == 100 for each in summaries)
     assert month.summary(16)["store_error"] is None
 
@@ -127,6 +133,7 @@ def test_the_incidents_are_the_planted_ones(month):
     )
     assert incidents == [
         (NULLS, 6, 2, "passed"),
+        (WEIGHT, 13, 1, "passed"),
         (VOLUME, 14, 2, "passed"),
         (NULLS, 23, 3, "passed"),
         (VOLUME, 28, 1, "accepted"),
@@ -136,15 +143,17 @@ def test_the_incidents_are_the_planted_ones(month):
 
 @pytest.mark.parametrize("kind", ["task", "dag"])
 def test_each_change_is_told_once_and_links_to_its_incident(month, kind):
-    first, second, third, fourth = (
+    first, _, second, third, fourth = (
         id for (id,) in month.query("SELECT incident_id FROM dq_incidents ORDER BY opened_at")
     )
-    wait_until(lambda: month.alerts(kind)[-1][0] >= 29, "the last callback")
+    wait_until(lambda: month.alerts(kind)[-1][0] >= 29, "the last callback", timeout=60)
     assert month.alerts(kind) == [
         (5, NULLS, "new", first),
         (7, NULLS, "worse", first),
         (8, NULLS, "recovered", first),
-        (14, VOLUME, "new", None),  # The store was down.
+        (13, WEIGHT, "new", None),  # The store was down.
+        (14, VOLUME, "new", None),
+        (14, WEIGHT, "recovered", None),
         (16, VOLUME, "recovered", second),
         (TABLE_IS_GONE, None, "new", None),
         (23, NULLS, "new", third),

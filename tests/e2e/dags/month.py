@@ -7,7 +7,7 @@ from pathlib import Path
 import pendulum
 from airflow.sdk import DAG
 
-from airflow_dq_provider.core.rules import NotNull, RowCount
+from airflow_dq_provider.core.rules import NotNull, RowCount, Sum
 from airflow_dq_provider.notifications import AnomalyNotifier
 from airflow_dq_provider.operators import DataQualityOperator
 
@@ -38,6 +38,10 @@ with DAG(
         conn_id="warehouse",
         table="{{ 'gone' if ds == '2025-04-20' else 'april' }}",
         window_field="at",
-        checks=[NotNull(field="amount"), RowCount(change="percent", min=-25, max=25)],
+        checks=[
+            NotNull(field="amount"),
+            RowCount(change="percent", min=-25, max=25),
+            Sum(name="weight", field="weight", limits="learned", group_by="partner"),
+        ],
         **callbacks,
     )

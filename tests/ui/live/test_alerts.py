@@ -69,4 +69,4 @@ def test_changes_only_skips_the_repeat_but_not_the_recovery_or_a_rerun(nightly_r
     assert nightly_runs[0] in mails[0][1]
     assert nightly_runs[2] in mails[1][1]
     assert nightly_runs[1] in mails[2][1]
-    assert "[failed, continuing]" in mails[2][1]
+    assert "[failed, new]" in mails[2][1]
