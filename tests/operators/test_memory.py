@@ -18,7 +18,7 @@ def home(tmp_path_factory, shop_file):
 
 @pytest.fixture(scope="module")
 def runs(home):
-    rows = {"tenants": [[1, 2], [3, 2, 1]], "upgraded": [[1, 2], [3, 2, 1]], "looping": [3, 1, 1, 3]}
+    rows = {"tenants": [[1, 2], [3, 2, 1]], "upgraded": [[1, 2], [3, 2, 1]], "looping": [3, 3, 1, 1, 3]}
     requests = [
         {"dag_id": dag_id, "run_conf": {"rows": each}, "logical_date": f"2026-01-0{day}T00:00Z"}
         for dag_id in rows
@@ -44,7 +44,7 @@ def test_the_summary_has_the_label_and_the_parameters_but_no_secret(runs):
 
 def test_a_task_in_a_loop_has_a_past_and_quiet_alerts(runs, home):
     states = [{task.state for name, task in run.items() if "again.check" in name} for run in runs["looping"]]
-    assert states == [{"success"}, {"failed"}, {"failed"}, {"success"}]
+    assert states == [{"success"}, {"success"}, {"failed"}, {"failed"}, {"success"}]
     assert (home.folder / "alerts.txt").read_text().splitlines() == [
         "Data quality: 1 failed in looping.again.check",
         "Data quality: 1 recovered in looping.again.check",
