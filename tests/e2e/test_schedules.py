@@ -32,6 +32,8 @@ def test_a_backfill_across_a_clock_change_and_a_rerun_within_it(airflow):
     assert airflow.wait_for_run("daily", runs[1]) == {"check": "success"}
     rerun = airflow.xcom("daily", runs[1], "check")
     assert rerun["run"]["try_number"] == 2
+    for summary in (rerun, long_day):
+        del summary["checks"][0]["sql"]  # It looks for rows in the future too, and so holds the clock.
     assert (rerun["window"], rerun["checks"]) == (long_day["window"], long_day["checks"])
 
 
