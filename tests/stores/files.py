@@ -13,6 +13,7 @@ class Csv(Store):
     lacks: ClassVar = {
         **DuckDB.lacks,
         "infinity": "in a file of text, 'infinity' is merely unreadable",
+        "typed keys": "between two files of text, keys match as the text that they are",
     }
     told: ClassVar = {
         **dict.fromkeys(["text", "nocase"], "text"),
