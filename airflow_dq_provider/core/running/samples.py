@@ -19,6 +19,7 @@ from airflow_dq_provider.core.table.scan import Scan
 
 CHECKS_PER_STATEMENT = 50
 _CROSS_CHECKS_PER_FIELD = 5
+_USUAL_LENGTH = 400
 _RARE = 2000
 _SMALLEST_RECORD_BYTES = 90
 
@@ -59,7 +60,21 @@ def _cross_checked(checks: Sequence[Offenders]) -> list[Offenders]:
         if not check.test.joins:
             by_fields[tuple(check.finding.fields)].append(check)
     in_turn = zip_longest(*(each[:_CROSS_CHECKS_PER_FIELD] for each in by_fields.values()))
-    return [check for turn in in_turn for check in turn if check][:CHECKS_PER_STATEMENT]
+    return next(_fitting([check for turn in in_turn for check in turn if check], CHECKS_PER_STATEMENT), [])
+
+
+def _fitting(checks: Sequence[Offenders], most: int) -> Iterator[list[Offenders]]:
+    """In groups that one statement can hold. Trino compiles each, and refuses one that is too long."""
+    group: list[Offenders] = []
+    length = 0
+    for check in checks:
+        length += len(check.condition)
+        if group and (len(group) == most or length > most * _USUAL_LENGTH):
+            yield group
+            group, length = [], len(check.condition)
+        group.append(check)
+    if group:
+        yield group
 
 
 def _batches(run: Run, checks: Sequence[Offenders]) -> Iterator[Sequence[Offenders]]:
@@ -72,7 +87,7 @@ def _batches(run: Run, checks: Sequence[Offenders]) -> Iterator[Sequence[Offende
         (sharing[check.table.scan] if costly or is_rare else alone).append(check)
     size = run.session.max_outputs // 4 if costly else CHECKS_PER_STATEMENT
     for together in sharing.values():
-        yield from (together[start : start + size] for start in range(0, len(together), size))
+        yield from _fitting(together, size)
     yield from ([check] for check in alone)
 
 
