@@ -7,9 +7,18 @@ from pathlib import Path
 import httpx
 import pytest
 
+SHOWROOM = {
+    "carrier_invoices": "error",
+    "payments": "failed",
+    "shipments": "failed",
+    "web_sessions": "overdue",
+    "signups": "warned",
+    "refunds": "passed",
+}
+
 
 @pytest.mark.slow
-def test_make_ui_serves_the_example_runs_on_loopback_and_stops_on_ctrl_c():
+def test_make_ui_serves_the_examples_and_a_month_of_results_on_loopback_and_stops_on_ctrl_c():
     command = [sys.executable, "-m", "scripts.local_ui"]
     with subprocess.Popen(
         command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True
@@ -26,6 +35,11 @@ def test_make_ui_serves_the_example_runs_on_loopback_and_stops_on_ctrl_c():
                 login = client.post("/auth/token", json={"username": "admin", "password": password}).json()
                 client.headers["Authorization"] = f"Bearer {login['access_token']}"
                 assert client.get(f"/data-quality{tab}").text.count('class="violation"') == 2
+                health = client.get("/data-quality/").text
+                statuses = dict(re.findall(r'data-table="(\w+)">\s*<td><span class="badge (\w+)', health))
+                assert statuses.items() >= SHOWROOM.items()
+                assert "30 of the last 30 runs passed" in health
+                assert "3 open incidents" in client.get("/data-quality/incidents").text
                 dags = client.get("/api/v2/dags").json()["dags"]
                 assert len(dags) > 1
                 for dag in dags:
