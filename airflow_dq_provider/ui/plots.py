@@ -75,7 +75,7 @@ def _plot(name: str, results: dict[int, Result], runs: Sequence[Run]) -> Plot:
     slot = 100 / len(runs)
     quantity, unit, read = _quantity(list(results.values()))
     readings = {index: read(result, runs[index]) for index, result in results.items()}
-    low, high = _scale(list(readings.values()), from_zero=bool(unit))
+    low, high = _scale(list(readings.values()), from_zero=read is not _observed)
 
     def height(value: float | None, open_end: float) -> float:
         return open_end if value is None else round(min(max(100 * (high - value) / (high - low), 0), 100), 2)
@@ -121,7 +121,7 @@ def _quantity(results: Sequence[Result]) -> tuple[str, str, Callable[[Result, Ru
     if any(result.grouped for result in results):
         return "groups that fail", "%", _share_of_groups
     if results[-1].rule == "freshness":
-        return "age of the newest row", " h", _age
+        return "hours since the newest row", "", _age
     return "observed", "", _observed
 
 

@@ -8,7 +8,7 @@ from airflow.providers.common.compat.sdk import AirflowPlugin
 from airflow_dq_provider.ui.link import CHECKING_TASK_FIELD, HEALTH_PAGE, PREFIX, TASK_TAB
 
 _SHIELD = (
-    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="none" stroke="{}" stroke-width="2"'
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 24 24" fill="{}" stroke="{}" stroke-width="2"'
     ' stroke-linecap="round" stroke-linejoin="round">'
     '<path d="M12 2.5l8 3v6c0 4.6-3.1 8.2-8 10-4.9-1.8-8-5.4-8-10v-6z"/>'
     '<path d="M8.5 12l2.5 2.5 4.5-5"/></svg>'
@@ -33,8 +33,8 @@ class DataQualityPlugin(AirflowPlugin):
             "url_route": HEALTH_PAGE,
             "href": PREFIX + "/",
             "nav_top_level": True,
-            "icon": "data:image/svg+xml," + quote(_SHIELD.format("#1e293b")),
-            "icon_dark_mode": "data:image/svg+xml," + quote(_SHIELD.format("#f1f5f9")),
+            "icon": "data:image/svg+xml," + quote(_SHIELD.format("#fff", "#1e293b")),
+            "icon_dark_mode": "data:image/svg+xml," + quote(_SHIELD.format("none", "#f1f5f9")),
         },
         {
             "name": "Data Quality",

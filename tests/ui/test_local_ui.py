@@ -39,7 +39,7 @@ def test_make_ui_serves_the_examples_and_a_month_of_results_on_loopback_and_stop
                 statuses = dict(re.findall(r'data-table="(\w+)">\s*<td><span class="badge (\w+)', health))
                 assert statuses.items() >= SHOWROOM.items()
                 assert "30 of the last 30 runs passed" in health
-                assert "3 open incidents" in client.get("/data-quality/incidents").text
+                assert "rowCount in shipments" in client.get("/data-quality/incidents").text
                 dags = client.get("/api/v2/dags").json()["dags"]
                 assert len(dags) > 1
                 for dag in dags:

@@ -65,7 +65,7 @@ def test_what_is_plotted_suits_the_check():
         ),
         (check("sum", observed="NaN", **UNCOUNTED), "status only", ""),
         (check("sum", groups=groups, **UNCOUNTED), "groups that fail", "25%"),
-        (check("freshness", observed="2026-02-28T21:00:00Z", **UNCOUNTED), "age of the newest row", "3 h"),
+        (check("freshness", observed="2026-02-28T21:00:00Z", **UNCOUNTED), "hours since the newest row", "3"),
         (check("freshness", observed="2026-02-28", **UNCOUNTED), "status only", ""),
     ]:
         plot = plot_of(result)

@@ -105,6 +105,7 @@ def test_the_dag_tab_is_not_green_for_checks_that_did_not_run(airflow, stock_run
     for task, cause in {"vanishing": "no table", "starved": "upstream failed"}.items():
         expect(view.locator(f"[data-task={task}] figure .badge")).to_have_text("could not run")
         expect(view.locator(f"[data-task={task}] .banner")).to_contain_text(cause)
+    expect(view.locator("[data-task=levels] .banner")).to_have_count(0)
 
 
 def test_the_dag_tab_keeps_mapped_tasks_apart(airflow, shop_run):

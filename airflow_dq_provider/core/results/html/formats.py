@@ -61,7 +61,7 @@ def day(time: datetime) -> str:
 def short_path(name: str) -> str:
     """A long path's last parts, which tell it from its neighbours."""
     parts = name.split("/")
-    return "/".join(["…", *parts[-2:]]) if len(name) > 48 and len(parts) > 3 else name
+    return "/".join(["…", *parts[-2:]]) if len(name) > 32 and len(parts) > 3 else name
 
 
 def duration(length: timedelta) -> str:
