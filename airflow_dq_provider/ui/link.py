@@ -27,7 +27,8 @@ def task_tab_path(dag_id: str, run_id: str, task_id: str, map_index: int | None 
 
 def incident_path(incident_id: int) -> str:
     """The path of an incident's page, below Airflow's base URL."""
-    return f"/plugin/{HEALTH_PAGE}#view=/incidents/{incident_id}"
+    # Airflow 3.1's login would drop a fragment.
+    return f"/plugin/{HEALTH_PAGE}?view=/incidents/{incident_id}"
 
 
 def base_url(fallback: str = "") -> str:

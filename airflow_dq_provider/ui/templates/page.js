@@ -10,13 +10,15 @@ function followAirflowsTheme() {
   follow();
 }
 
-// Airflow's address names the frame but not the page in it, so its fragment keeps that for a reload or a link.
+// Airflow's address names the frame but not the page in it, so its fragment keeps that for a reload.
+// An alert's link names the page in the query.
 function keepPlaceInAirflowsAddress() {
   const root = meta("root").content;
   const here = () => (location.pathname + location.search).slice(root.length);
 
   function goToNamedPlace() {
-    const place = parent.location.hash.match(/^#view=(\/.*)/)?.[1];
+    const { hash, search } = parent.location;
+    const place = (hash.match(/^#view=(\/.*)/) ?? search.match(/^\?view=(\/[\w/]*)/))?.[1];
     const target = new URL(root + place, location);
     const isElsewhere = place !== undefined && place !== here() && target.pathname.startsWith(`${root}/`);
     if (isElsewhere) location.replace(target);
@@ -25,6 +27,7 @@ function keepPlaceInAirflowsAddress() {
 
   function namePlace() {
     const address = new URL(parent.location);
+    address.searchParams.delete("view");
     address.hash = location.href === frame.src ? "" : `view=${here()}`;
     parent.history.replaceState(parent.history.state, "", address);
   }
