@@ -1,13 +1,14 @@
 """Check a supplier's CSV where it landed, before any of it reaches the warehouse.
 
 The file is as a German spreadsheet saves it: Windows-1252, semicolons, decimal commas and day-first dates.
+Its suppliers must be known to the warehouse. For a real one, give `ref_conn_id` in place of `ref_path`.
 For object storage, give `path="s3://landing/deliveries/{{ ds }}.csv"` and the store's `conn_id`.
 """
 
 from airflow.sdk import DAG, task
-from sample_data import sample_file
+from sample_data import sample_file, write_database
 
-from airflow_dq_provider.core.rules import Between, NotFuture, NotNull
+from airflow_dq_provider.core.rules import Between, ExistsIn, NotFuture, NotNull
 from airflow_dq_provider.operators import DataQualityOperator
 
 
@@ -17,6 +18,12 @@ def receive_file():
     path = sample_file("deliveries.csv")
     path.write_text("\n".join(["id;supplier;delivered_at;weight_kg", *rows, ""]), encoding="cp1252")
     return str(path)
+
+
+@task
+def build_warehouse():
+    suppliers = [{"id": 1, "name": "Müller GmbH"}, {"id": 2, "name": "Dubois SARL"}]
+    return write_database("warehouse", suppliers=suppliers)
 
 
 @task
@@ -35,6 +42,7 @@ with DAG("landed_file", doc_md=__doc__, tags=["data-quality"], max_active_runs=1
             NotNull(fields=["id", "supplier", "delivered_at"], on_empty="fail"),
             NotFuture(field="delivered_at"),
             Between(field="weight_kg", min=0.1, max=1000),
+            ExistsIn(field="supplier", ref_path=build_warehouse(), ref_table="suppliers", ref_field="name"),
         ],
         anomalies_path="{{ ti.xcom_pull('receive_file') }}.rejected.csv",
     )

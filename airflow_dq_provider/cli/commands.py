@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TextIO
 
 from airflow_dq_provider.cli.exits import ANOMALY, ERROR, PASSED, complain, without_controls
-from airflow_dq_provider.cli.inputs import import_rules, read_checks, read_history, read_options, read_source
+from airflow_dq_provider.cli.inputs import (
+    import_rules,
+    read_checks,
+    read_connections,
+    read_history,
+    read_options,
+    read_source,
+)
 from airflow_dq_provider.cli.progress import watched
 from airflow_dq_provider.core import evaluate, explain
 from airflow_dq_provider.core.errors import ConfigurationError, DataQualityError
@@ -53,11 +60,12 @@ def _run(arguments: Namespace, output: TextIO) -> int:
     options, history = read_options(arguments), read_history(arguments.history)
     _verify_destination("--html", arguments.html, arguments)
     _verify_destination("--anomalies-path", arguments.anomalies_path, arguments)
-    source = read_source(arguments)
+    source, connections = read_source(arguments), read_connections(arguments)
     report = watched(
         lambda cancellation, progress: evaluate(
             source,
             checks,
+            connections=connections,
             as_written=written,
             history=history,
             results=arguments.results,
@@ -81,7 +89,8 @@ def _run(arguments: Namespace, output: TextIO) -> int:
 
 def _explain(arguments: Namespace, output: TextIO) -> int:
     _, checks = read_checks(arguments)
-    statements = explain(read_source(arguments), checks, **read_options(arguments))
+    source, connections = read_source(arguments), read_connections(arguments)
+    statements = explain(source, checks, connections=connections, **read_options(arguments))
     if not statements:
         print("-- These checks need no more than the list of the table's columns.", file=output)
     for number, statement in enumerate(statements, 1):
@@ -133,7 +142,8 @@ def _results(arguments: Namespace, output: TextIO) -> int:
 
 
 def _verify_destination(flag: str, path: str | None, arguments: Namespace) -> None:
-    inputs = filter(None, (arguments.source, getattr(arguments, "checks", None)))
+    references = [source for _, source in getattr(arguments, "connections", None) or ()]
+    inputs = filter(None, (arguments.source, getattr(arguments, "checks", None), *references))
     if path and Path(path).resolve() in {Path(each).resolve() for each in inputs}:
         raise ConfigurationError(f"{flag} would overwrite {path}, which this command reads")
     if path and arguments.results:

@@ -16,6 +16,8 @@ from airflow_dq_provider.core.checks.plain_yaml import Document, YamlError, read
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.results.report import Report, SummaryError
+from airflow_dq_provider.core.running.references import Locate, locate_in
+from airflow_dq_provider.core.table.sources import Reference
 
 Checks = list[dict[str, Any]]
 Pairs = Iterable[tuple[str, str]]
@@ -49,6 +51,20 @@ def read_source(arguments: Namespace) -> object:
     from airflow_dq_provider.connections import connector_for, storage_path
 
     return storage_path(path, arguments.conn_id) if path else connector_for(arguments.conn_id)
+
+
+def read_connections(arguments: Namespace) -> Locate:
+    """With ``--conn-id``, an id that ``--connection`` does not give is Airflow's too."""
+    given = _once_each(arguments.connections or ())
+
+    def locate(reference: Reference) -> object:
+        if reference.conn_id in given or not arguments.conn_id:
+            return locate_in(given)(reference)
+        from airflow_dq_provider.connections import reference_source
+
+        return reference_source(reference)
+
+    return locate
 
 
 def see_every_connection() -> None:

@@ -49,6 +49,7 @@ def build_parser() -> ArgumentParser:
 def _add_checks(parser: ArgumentParser) -> None:
     parser.add_argument("checks", metavar="CHECKS", help="a YAML file with a top-level 'checks:' list")
     _add_pairs(parser, "--var", "variables", "fills {{ NAME }} in the checks")
+    _add_pairs(parser, "--connection", "connections", "the URL or path that a check's ref_conn_id stands for")
 
 
 def _add_imports(parser: ArgumentParser) -> None:

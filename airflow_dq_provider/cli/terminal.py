@@ -11,7 +11,7 @@ from rich.text import Text
 from airflow_dq_provider.cli.tables import LOG_WIDTH, console_on, plain, status_word, table_of
 from airflow_dq_provider.core.results.parts import RecordAnomaly
 from airflow_dq_provider.core.results.report import STATUSES, CheckResult, Report
-from airflow_dq_provider.core.results.text_report import lacks_key, printable, shortened
+from airflow_dq_provider.core.results.text_report import diff_line, lacks_key, printable, shortened
 from airflow_dq_provider.core.table.values.base import as_message_text
 
 
@@ -56,6 +56,16 @@ def _overview(checks: Sequence[CheckResult]) -> Table:
 def _print_records(console: Console, check: CheckResult, records: Sequence[RecordAnomaly]) -> None:
     if not records:
         return
+    if check.changes:
+        for record in records:
+            console.print(plain(f"  {diff_line(record)}"), soft_wrap=True)
+    else:
+        _print_table(console, records)
+    if more := (check.violations or 0) - len(records):
+        console.print(Text(f"... and {more:,} more", "dim"))
+
+
+def _print_table(console: Console, records: Sequence[RecordAnomaly]) -> None:
     titles, rows = [*records[0].get("location", ()), *records[0]["row"]], [*map(_cells, records)]
     table = table_of(titles, rows)
     if console.measure(table, options=console.options.update_width(LOG_WIDTH)).maximum <= console.width:
@@ -63,8 +73,6 @@ def _print_records(console: Console, check: CheckResult, records: Sequence[Recor
     else:  # Squeezed into the screen, each value would be a column of single letters.
         for number, row in enumerate(rows, 1):
             console.print(table_of([f"Record {number}", ""], zip(map(plain, titles), row, strict=True)))
-    if more := (check.violations or 0) - len(records):
-        console.print(Text(f"... and {more:,} more", "dim"))
 
 
 def _cells(record: RecordAnomaly) -> list[Text]:

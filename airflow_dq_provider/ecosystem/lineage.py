@@ -1,8 +1,10 @@
 """OpenLineage datasets and data-quality assertions."""
 
+import logging
 import os
 import re
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from airflow.providers.common.compat.sdk import BaseHook
@@ -18,9 +20,34 @@ from airflow_dq_provider.core.results.report import CheckResult, Report
 OUTCOMES = {"passed": "pass", "empty": "skip", "warned": "fail", "failed": "fail", "error": "error"}
 
 
+log = logging.getLogger(__name__)
+
+
+class _Input(NamedTuple):
+    conn_id: str | None
+    hook_params: Any
+    path: Any
+    table: str | None
+    query: str | None
+    query_name: str
+
+
 def build_lineage(operator: Any, report: Report | None) -> OperatorLineage[Any, Any]:
-    """The checked dataset comes first and carries the assertions; a query's tables follow it."""
-    inputs = [_file_dataset(operator)] if operator.path else _database_datasets(operator)
+    """The checked dataset comes first and carries the assertions. A query's tables and references follow."""
+    hook_params, query_name = (
+        getattr(operator, "hook_params", None),
+        f"query:{operator.dag_id}.{operator.task_id}",
+    )
+    checked = _Input(operator.conn_id, hook_params, operator.path, operator.table, operator.query, query_name)
+    inputs = _datasets(checked)
+    for reference in _references(checked, getattr(operator, "checks", None)):
+        try:
+            found = _datasets(reference)
+        except Exception as error:  # One that is out of reach must not take the assertions with it.
+            log.warning("Lineage lacks a reference of %s: %s", reference.conn_id, type(error).__name__)
+            continue
+        known = {(each.namespace, each.name) for each in inputs}
+        inputs += [each for each in found if (each.namespace, each.name) not in known]
     if report is not None:
         assertions = [_assertion(check) for check in report.checks]
         inputs[0].inputFacets = {
@@ -45,9 +72,32 @@ def _assertion(check: CheckResult) -> facet.Assertion:
     )
 
 
-def _file_dataset(operator: Any) -> InputDataset:
-    path = str(operator.path)
-    part = _query_name(operator) if operator.query else operator.table
+def _references(checked: _Input, checks: object) -> list[_Input]:
+    """Each once. Checks that are still a template, or a file's name, give none."""
+    found = []
+    for check in checks if isinstance(checks, list | tuple) else ():
+        given = check if isinstance(check, Mapping) else {}
+        conn_id, path, table, query = (
+            given.get(f"ref_{name}") for name in ("conn_id", "path", "table", "query")
+        )
+        reference = checked._replace(table=table, query=query, query_name=f"{checked.query_name}.reference")
+        if conn_id or path:
+            reference = reference._replace(conn_id=conn_id, hook_params=None, path=path)
+        elif table and checked.path and not (checked.table or checked.query):
+            beside = table if "://" in table else os.path.join(os.path.dirname(str(checked.path)), table)
+            reference = reference._replace(path=beside, table=None)
+        if any((path, table, query)) and reference not in found:
+            found.append(reference)
+    return found
+
+
+def _datasets(source: _Input) -> list[InputDataset]:
+    return [_file_dataset(source)] if source.path else _database_datasets(source)
+
+
+def _file_dataset(source: _Input) -> InputDataset:
+    path = str(source.path)
+    part = source.query_name if source.query else source.table
     suffix = f"#{part}" if part else ""
     if "://" not in path or path.startswith("file://"):
         return InputDataset(namespace="file", name=os.path.abspath(path.removeprefix("file://")) + suffix)
@@ -56,14 +106,10 @@ def _file_dataset(operator: Any) -> InputDataset:
     return InputDataset(namespace=f"{url.scheme}://{bucket}", name=url.path.lstrip("/") + suffix)
 
 
-def _query_name(operator: Any) -> str:
-    return f"query:{operator.dag_id}.{operator.task_id}"
-
-
-def _database_datasets(operator: Any) -> list[InputDataset]:
+def _database_datasets(source: _Input) -> list[InputDataset]:
     """Name tables as Airflow's SQL operators do, so that assertions land on the datasets they write."""
-    connection: Any = BaseHook.get_connection(operator.conn_id)
-    hook = hook_for(connection, getattr(operator, "hook_params", None))
+    connection: Any = BaseHook.get_connection(str(source.conn_id))
+    hook = hook_for(connection, source.hook_params)
     info = hook.get_openlineage_database_info(connection) if isinstance(hook, DbApiHook) else None
     if info:
         namespace = SQLParser.create_namespace(info)
@@ -82,9 +128,9 @@ def _database_datasets(operator: Any) -> list[InputDataset]:
             namespace=namespace, name=name.upper() if info and info.is_uppercase_names else name
         )
 
-    if operator.table:
-        return [dataset(operator.table)]
+    if source.table:
+        return [dataset(source.table)]
     # What holds for a query's result need not hold for the tables that it reads.
-    result = InputDataset(namespace=namespace, name=_query_name(operator))
-    parsed = SQLParser(dialect=dialect).parse(operator.query)
+    result = InputDataset(namespace=namespace, name=source.query_name)
+    parsed = SQLParser(dialect=dialect).parse(str(source.query))
     return [result, *(dataset(table.qualified_name) for table in (parsed.in_tables if parsed else []))]

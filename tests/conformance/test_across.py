@@ -83,6 +83,10 @@ def check_across(here, there, checks, **options):
     return report.checks
 
 
+def counts(check):
+    return [check.changes[key] for key in ("added", "removed", "changed", "by_field")]
+
+
 def ids(check):
     return [record["row"]["id"] for record in check.record_anomalies]
 
@@ -158,7 +162,7 @@ def assert_rows_meet(one, other):
     assert ids(absent) == [1, 2, 3]
     assert [group["key"] for group in grouped.groups["worst"]] == [{"shop": "b"}]
     assert (total.observed, total.baseline) == (14, 10.06)
-    assert keyed.changes == {"added": 2, "removed": 1, "changed": 1, "by_field": {"price": 1}}
+    assert counts(keyed) == [2, 1, 1, {"price": 1}]
     assert [(each["change"], each["row"], each["reference"]) for each in keyed.record_anomalies] == [
         ("changed", {"shop": "a", "sku": 2, "price": 2}, {"price": 2.05}),
         ("added", {"shop": "b", "sku": 1, "price": 3}, {}),
@@ -166,8 +170,8 @@ def assert_rows_meet(one, other):
         ("removed", {"shop": "b", "sku": 2}, {"price": 2.01}),
     ]
     assert (keyed.violations, keyed.evaluated) == (4, 7)
-    assert close.changes == {"added": 2, "removed": 1, "changed": 0, "by_field": {}}
-    assert keyless.changes == {"added": 3, "removed": 2, "changed": 0, "by_field": {}}
+    assert counts(close) == [2, 1, 0, {}]
+    assert counts(keyless) == [3, 2, 0, {}]
 
 
 BOTH = pytest.mark.parametrize("meet", [assert_values_meet, assert_rows_meet], ids=["values", "rows"])

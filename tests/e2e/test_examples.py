@@ -15,6 +15,7 @@ RUNS = {
     "period_close": {"dag_id": "period_close", "logical_date": "2025-11-01T00:00:00+01:00"},
     "freshness_gate": "freshness_gate",
     "landed_file": "landed_file",
+    "migration_reconciliation": "migration_reconciliation",
     "first night": {"dag_id": "scheduled_checks", "logical_date": "2025-10-26T00:00:00+02:00"},
     "second night": {"dag_id": "scheduled_checks", "logical_date": "2025-10-27T00:00:00+01:00"},
 }
@@ -60,7 +61,14 @@ def test_freshness_gate_passes(runs):
 
 def test_landed_file_reads_every_row(runs):
     checks = runs["landed_file"]["check_file"].summary["checks"]
-    assert [(check["evaluated"], check["violations"]) for check in checks] == [(30, 0)] * 3
+    assert [(check["evaluated"], check["violations"]) for check in checks] == [(30, 0)] * 4
+
+
+def test_migration_reconciliation_lists_the_two_rows_that_differ(runs):
+    task = runs["migration_reconciliation"]["reconcile"]
+    assert statuses(task) == ["passed", "warned"]
+    records = task.summary["checks"][1]["record_anomalies"]
+    assert [(each["change"], each["row"]["id"]) for each in records] == [("changed", 42), ("removed", 500)]
 
 
 def test_scheduled_checks_sees_one_stalled_tenant_and_says_so_once(runs, home):

@@ -93,3 +93,23 @@ def test_the_names_come_from_the_hook_that_the_run_used(connect, monkeypatch):
     connect(conn_type="http", host="127.0.0.1", port=8080, schema="sales", extra={"catalog": "lake"})
 
     assert names(inputs_of(table="orders")) == [("trino://127.0.0.1:8080", "lake.sales.orders")]
+
+
+def test_each_reference_follows_the_checked_dataset_once(connect):
+    connect(conn_type="sqlite", host="/data/shop.db")
+    customers = {"rule": "existsIn", "ref_conn_id": "lineage", "ref_table": "customers"}
+    checks = [
+        {"rule": "notNull"},
+        customers,
+        {"rule": "dataDiff", "ref_conn_id": "unknown", "ref_table": "orders"},
+        {**customers, "rule": "notExistsIn"},
+        {"rule": "dataDiff", "ref_path": "s3://aws@lake/old.parquet"},
+        {"rule": "existsIn", "ref_table": "codes.csv"},
+    ]
+
+    assert names(inputs_of(path="/in/orders.csv", checks=checks)) == [
+        ("file", "/in/orders.csv"),
+        ("sqlite:///data/shop.db", "customers"),
+        ("s3://lake", "old.parquet"),
+        ("file", "/in/codes.csv"),
+    ]

@@ -46,6 +46,7 @@ class Changes(TypedDict):
     removed: int
     changed: int
     by_field: dict[str, int]
+    key_fields: list[str]
 
 
 class Range(TypedDict):

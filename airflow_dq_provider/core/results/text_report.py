@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+from airflow_dq_provider.core.results.parts import RecordAnomaly
 from airflow_dq_provider.core.results.report import STATUSES, CheckResult, Report
 from airflow_dq_provider.core.table.values.base import as_message_text
 
 _CHECKS_SHOWN = 30
+_LINE_WIDTH = 300
 _ROWS_SHOWN = 5
 _CELL_WIDTH = 60
 
@@ -38,7 +40,9 @@ def printable(text: str) -> str:
 
 def lacks_key(report: Report) -> bool:
     """Whether there are offending rows, and nothing to say which rows they are."""
-    records = (record for check in report.checks for record in check.record_anomalies[:1])
+    records = (
+        record for check in report.checks if not check.changes for record in check.record_anomalies[:1]
+    )
     return not report.key_columns and any("location" not in record for record in records)
 
 
@@ -48,13 +52,21 @@ def shortened(text: str, gap: str) -> str:
     return text if len(text) <= _CELL_WIDTH else f"{text[: half - len(gap)]}{gap}{text[-half:]}"
 
 
+def diff_line(record: RecordAnomaly) -> str:
+    """Each of a diff's rows has other fields, so they make no table."""
+    return printable(record["message"])[:_LINE_WIDTH]
+
+
 def _rows(check: CheckResult) -> list[str]:
     records = check.record_anomalies[:_ROWS_SHOWN]
     if not records:
         return []
-    header = [*records[0].get("location", ()), *records[0]["row"]]
-    rows = [[*record.get("location", {}).values(), *record["row"].values()] for record in records]
-    lines = _table(header, rows, blank="NULL")
+    if check.changes:
+        lines = [f"  {diff_line(record)}" for record in records]
+    else:
+        header = [*records[0].get("location", ()), *records[0]["row"]]
+        rows = [[*record.get("location", {}).values(), *record["row"].values()] for record in records]
+        lines = _table(header, rows, blank="NULL")
     if (more := (check.violations or 0) - len(records)) > 0:
         lines.append(f"  ... and {more} more")
     return lines

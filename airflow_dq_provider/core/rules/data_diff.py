@@ -73,6 +73,7 @@ class DataDiff(Reconciling, Tolerant):
             fields=named, evaluated=rows + totals.removed, violations=differing, observed=differing
         )
         finding.changes = {key: getattr(totals, key) for key in ("added", "removed", "changed", "by_field")}
+        finding.changes["key_fields"] = [each.name for each in fields if each.is_key]
         finding.differences, finding.allows_no_rows = differences, bool(differing)
         if differences and table.session is reference.session:
             finding.sql = differences.listing(cut=False).sql

@@ -11,7 +11,7 @@ from airflow_dq_provider.core.config.arguments import Name, Names, SqlText
 from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules.base import FieldsCheck
-from airflow_dq_provider.core.rules.support.aggregates import aggregate_expression
+from airflow_dq_provider.core.rules.support.aggregates import of_expression
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.rules.support.lookups import Lookup
 from airflow_dq_provider.core.rules.support.referring import Reconciling, Referring
@@ -97,8 +97,9 @@ class AggregationComparison(Reconciling):
     def examine(self, table: Table) -> Examination:
         reference = self.reference(table)
         ref_expression = self.ref_expression or self.expression
-        ours = yield from aggregate_expression(table, self.expression)
-        theirs = yield from aggregate_expression(reference, ref_expression)
+        formulas = of_expression(table, self.expression), of_expression(reference, ref_expression)
+        figures = yield [part for formula in formulas for part in formula.parts]
+        ours, theirs = (formula.read(figure) for formula, figure in zip(formulas, figures, strict=True))
         other = f"{ref_expression} of {reference.relation.name}"
         if not (isinstance(ours, Decimal) and isinstance(theirs, Decimal)):
             side, figure = (other, theirs) if isinstance(ours, Decimal) else (self.expression, ours)

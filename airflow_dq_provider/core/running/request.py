@@ -14,6 +14,7 @@ from airflow_dq_provider.core.checks.identity import Identity, choose_names, ide
 from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import DataQualityError
+from airflow_dq_provider.core.files.locations import without_secrets
 from airflow_dq_provider.core.results.arguments import Redact, redact_by_name, shown_arguments
 from airflow_dq_provider.core.results.mutes import apply_mutes
 from airflow_dq_provider.core.results.parts import Window
@@ -138,4 +139,7 @@ class Request:
         for result, check, identity in zip(report.checks, self.checks, self.identities, strict=True):
             result.fingerprint = identity.fingerprint
             if result.violations and result.sql is None:
-                result.definition = shown_arguments({"rule": check.rule, **check.arguments}, self._redact)
+                definition = {"rule": check.rule, **check.arguments}
+                if definition.get("ref_path"):
+                    definition["ref_path"] = without_secrets(definition["ref_path"])
+                result.definition = shown_arguments(definition, self._redact)

@@ -10,6 +10,7 @@ from typing import Any
 import jinja2
 
 from airflow_dq_provider.core.results.html import formats
+from airflow_dq_provider.core.results.html.differences import diff_table
 from airflow_dq_provider.core.results.html.export_command import export_command
 from airflow_dq_provider.core.results.html.rows import columns_of, offending_rows, shared_folder
 from airflow_dq_provider.core.results.summary import MAX_SUMMARY_BYTES, STATUSES, CheckResult, Summary
@@ -25,12 +26,13 @@ def render_page(report: Summary) -> str:
 def summary_values(report: Summary) -> dict[str, Any]:
     """What `summary.html` is filled with."""
     checks = sorted(report.checks, key=_badness, reverse=True)
-    rows = offending_rows(checks, report.key_columns)
+    rows = offending_rows([check for check in checks if not check.changes], report.key_columns)
     return {
         "summary": report,
         "checks": checks,
         "tally": Counter(check.status for check in checks),
         "commands": {check.name: export_command(report, check) for check in checks},
+        "diffs": [diff_table(check) for check in checks if check.changes and check.violations],
         "rows": rows,
         "rows_by_check": Counter(name for row in rows for name in row.failures),
         "columns": columns_of(rows, report.key_columns),

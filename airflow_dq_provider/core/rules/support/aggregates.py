@@ -69,10 +69,6 @@ def of_expression(table: Table, expression: str) -> Formula:
     return Formula([Expression(table.scan, table.scope, table.fields.expression(expression))], read)
 
 
-def aggregate_expression(table: Table, expression: str) -> Measuring[Outcome]:
-    return of_expression(table, expression).take()
-
-
 def _distinct_count(table: Table, values: Values) -> Formula:
     parts = [table.aggregate(_COUNT_DISTINCT, key, values.is_present) for key in values.sole_keys]
     distinct = table.select(aliased([Sql("1")], "m"), values.is_present, group_by=values.keys)
