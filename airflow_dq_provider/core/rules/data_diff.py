@@ -10,11 +10,11 @@ from airflow_dq_provider.core.config.arguments import Name, Names
 from airflow_dq_provider.core.config.tolerances import Margin, Tolerance
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules.base import Tolerant
+from airflow_dq_provider.core.rules.referring import Reconciling
 from airflow_dq_provider.core.rules.support.checksums import narrow
 from airflow_dq_provider.core.rules.support.differences import Differences
 from airflow_dq_provider.core.rules.support.diffs import ComparedField, Diff, Totals
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
-from airflow_dq_provider.core.rules.support.referring import Reconciling
 from airflow_dq_provider.core.sql.columns import Use
 from airflow_dq_provider.core.sql.conditions import NEVER
 from airflow_dq_provider.core.table.copies import Copy

@@ -11,10 +11,10 @@ from airflow_dq_provider.core.config.arguments import Name, Names, SqlText
 from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules.base import FieldsCheck
+from airflow_dq_provider.core.rules.referring import Reconciling, Referring
 from airflow_dq_provider.core.rules.support.aggregates import of_expression
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.rules.support.lookups import Lookup
-from airflow_dq_provider.core.rules.support.referring import Reconciling, Referring
 from airflow_dq_provider.core.table.pairs import key_pair_of
 from airflow_dq_provider.core.table.table import Table
 
