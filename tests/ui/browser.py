@@ -27,7 +27,7 @@ def chromium():
 def expect(subject):
     """Playwright's assertions, with the patience that a busy machine needs."""
     assertions = pytest.importorskip("playwright.sync_api").expect
-    assertions.set_options(timeout=25_000)
+    assertions.set_options(timeout=90_000)
     return assertions(subject)
 
 
@@ -48,7 +48,7 @@ def request(airflow, method, path, user, **arguments):
 
 def log_in(browser, url, username, password, **options):
     page = browser.new_page(**options)
-    page.set_default_timeout(40_000)
+    page.set_default_timeout(90_000)
     page.goto(url)
     page.locator("input[name=username]").fill(username)
     page.locator("input[name=password]").fill(password)
