@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from airflow_dq_provider.core.basics.names import suggest_names
+from airflow_dq_provider.core.basics.names import listed, suggest_names
 from airflow_dq_provider.core.config.arguments import Name, Names
 from airflow_dq_provider.core.config.tolerances import Margin, Tolerance
 from airflow_dq_provider.core.errors import CheckError
@@ -26,6 +26,7 @@ from airflow_dq_provider.core.table.portable import portable_pair
 from airflow_dq_provider.core.table.table import Table
 
 _NAMED_IN_MESSAGE = 5
+_LONGEST_LISTING = 30_000  # That of a wide table would crowd the records out of the summary.
 
 
 class DataDiff(Reconciling, Tolerant):
@@ -74,9 +75,11 @@ class DataDiff(Reconciling, Tolerant):
         )
         finding.changes = {key: getattr(totals, key) for key in ("added", "removed", "changed", "by_field")}
         finding.changes["key_fields"] = [each.name for each in fields if each.is_key]
+        finding.note = self._left_out(table, reference)
         finding.differences, finding.allows_no_rows = differences, bool(differing)
         if differences and table.session is reference.session:
-            finding.sql = differences.listing(cut=False).sql
+            listing = differences.listing(cut=False).sql
+            finding.sql = listing if len(listing) <= _LONGEST_LISTING else None
         if differing > (rows + totals.removed) * self.tolerated:
             told = f"{self._kinds(totals)}; {rows} rows against {ref_rows}"
             finding.anomaly = (
@@ -116,6 +119,18 @@ class DataDiff(Reconciling, Tolerant):
         if margin and not margins:
             raise CheckError(f"The tolerance is for a {kind}, and none of the compared fields is one")
         return margins
+
+    def _left_out(self, table: Table, reference: Table) -> str | None:
+        """A column that a migration has dropped differs in no row."""
+        ignored = {reference.fields.find(name) for name in self.ignore_fields}
+        extra = [
+            name for name in reference.fields.names if not table.fields.find(name) and name not in ignored
+        ]
+        return (
+            f"Not compared, as only the reference has them: {listed(extra)}"
+            if extra and not self.fields
+            else None
+        )
 
     def _kinds(self, totals: Totals) -> str:
         kinds = f"{totals.added} only here, {totals.removed} only there"

@@ -67,8 +67,7 @@ def portable(values: Values) -> Portable:
             length = Template("TO_MICROSECONDS(CAST({0} AS BIGINT))")
             return _plain(values, _whole(values, values.key), Kind.OTHER, "INTERVAL", length)
         case Documents() | Nested():
-            document = Template("CAST({0} AS JSON)")
-            return _plain(values, dialect.as_json(values.sql), Kind.OTHER, "JSON", document)
+            return _document(values)
         case Uuids():
             return _plain(values, values.sql, type_name="UUID")
     if not isinstance(values, Texts) and dialect.family(values.column) is TypeFamily.BINARY:
@@ -103,6 +102,15 @@ def _or_unread(values: Values, text: Sql, unreadable: Sql | None) -> Sql:
 def _whole(values: Values, micros: Sql) -> Sql:
     """Some engines count microseconds in decimals. Without the zeros, checksums agree with the others'."""
     return sql("REPLACE({}, '.000000', '')", values.dialect.as_text(micros))
+
+
+def _document(values: Values) -> Portable:
+    """An engine that keeps JSON as text may hold some that is malformed."""
+
+    def read(held: Sql) -> Column:
+        return Column(values.name, Kind.OTHER, "JSON", sql("TRY_CAST({} AS JSON)", held), stored=held)
+
+    return Portable(_plain(values, values.dialect.as_json(values.sql)).text, read)
 
 
 def _boolean(values: Booleans) -> Portable:

@@ -262,6 +262,26 @@ def test_values_that_cannot_be_read_compare_as_their_text(database):
     assert record["reference"] == {"amount": "?", "at": "later"}
 
 
+def test_a_key_that_cannot_be_read_is_found_as_within_one_database(database):
+    columns = "id INTEGER PRIMARY KEY, code INTEGER"
+    new = database([(1, "A7"), (2, "B7"), (3, 7), (4, None)], columns)
+    old = database([(1, "A7"), (2, 7), (3, None)], columns)
+    checks = [{"rule": rule, "field": "code", **OLD} for rule in ("existsIn", "notExistsIn")]
+    report = evaluate(new, checks, table="orders", connections={"old": old})
+    assert [[each["row"]["id"] for each in check.record_anomalies] for check in report.checks] == [
+        [2],
+        [1, 3],
+    ]
+
+
+def test_a_column_that_only_the_reference_has_is_noted(shops, database):
+    new = database([(1, 10)], "id INTEGER, amount REAL")
+    checks = [DataDiff(**OLD), DataDiff(ignore_fields=["at"], **OLD)]
+    noted, ignored = evaluate(new, checks, table="orders", connections={"old": shops.old}).checks
+    assert "only the reference has them" in noted.note
+    assert ignored.note is None
+
+
 def test_postgresqls_other_types_travel(server):
     row = (
         "SELECT {0} AS id, 'NaN'::numeric AS n, '-Infinity'::float8 AS f, 0.1::real AS r,"
@@ -296,7 +316,7 @@ def test_checksums_keep_equal_rows_from_travelling(server, moved, old_type, key_
 def test_equal_tables_send_only_their_checksums(server, moved):
     reference, options = server(*[ROWS.format("id", 1)] * 2)
     [check] = evaluate(server.url, [DataDiff(**reference)], **options).checks
-    assert (check.status, check.evaluated, moved) == ("passed", 20000, [512, 512])
+    assert (check.status, check.evaluated, moved) == ("passed", 20000, [503, 503])
 
 
 def test_a_lookup_moves_distinct_keys_and_then_the_offending_rows(server, moved):

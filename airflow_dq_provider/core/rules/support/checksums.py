@@ -1,14 +1,17 @@
 """Finding the parts of two tables that differ, so that only those need to travel.
 
-Each engine sorts its rows into buckets by a hash of the key, and adds up a hash of each row. Buckets whose
+Each engine sorts its rows into buckets by their key, and adds up a hash of each row. Buckets whose
 sums agree hold the same rows, and are left out on both sides. Sums may also disagree where the rows are equal
 but spelt differently, which costs time and changes no answer.
 """
 
 from collections.abc import Sequence
+from itertools import count as count_from
+from math import isqrt
 
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.rules.support.diffs import ComparedField
+from airflow_dq_provider.core.sql.columns import Kind
 from airflow_dq_provider.core.sql.conditions import NEVER, coalesce
 from airflow_dq_provider.core.sql.value import ROW_COUNT, SUM, Sql, aliased, joined, output_names, sql
 from airflow_dq_provider.core.table.copies import transfer
@@ -20,8 +23,8 @@ from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Values
 
 LEAST_ROWS = 10_000
-_ROWS_PER_BUCKET = 64
-_MOST_BUCKETS = 2**20
+_ROWS_PER_BUCKET = 40
+_MOST_BUCKETS = 1_000_000
 _MOST_LISTED = 100_000
 
 
@@ -32,11 +35,11 @@ def narrow(
     everything = [None, None]
     if min(rows) < max(LEAST_ROWS, max(rows) // 2) or not all(table.dialect.checksum for table in tables):
         return everything
-    count = min(2 ** (max(rows) // _ROWS_PER_BUCKET).bit_length(), _MOST_BUCKETS)
+    count = _prime_from(min(max(rows) // _ROWS_PER_BUCKET, _MOST_BUCKETS))
     pairs = [field.pair for field in fields]
     keys = [field.pair for field in fields if field.is_key] or pairs
     # A row that is too long to hash has none. It must still have a bucket, whose sums must not agree.
-    buckets = [sql("({} & {})", coalesce(each, Sql("0")), count - 1) for each in _hashes(keys)]
+    buckets = [sql("ABS({} % {})", coalesce(each, Sql("0")), count) for each in _numbers_for(keys)]
     hashes = [coalesce(each, Sql(str(side))) for side, each in enumerate(_hashes(pairs), 1)]
     sums = [
         transfer(table, _sums(table, *both), 3, place)
@@ -54,6 +57,21 @@ def narrow(
         return everything
     differing = tables[0].dialect.literal(sorted(int(each) for (each,) in found))
     return [sql("{} IN {}", each, differing) if found else NEVER for each in buckets]
+
+
+def _prime_from(least: int) -> int:
+    """Keys that go up in steps then still fill all the buckets."""
+    return next(
+        each for each in count_from(least) if all(each % factor for factor in range(2, isqrt(each) + 1))
+    )
+
+
+def _numbers_for(keys: Sequence[Pair]) -> list[Sql]:
+    """For each side, an integer that is equal where the keys are."""
+    sides = [keys[0].one, keys[0].other]
+    if len(keys) == 1 and all(each.column.kind is Kind.INTEGER for each in sides):
+        return [each.sql for each in sides]
+    return _hashes(keys)
 
 
 def _sums(table: Table, bucket: Sql, row_hash: Sql) -> Sql:

@@ -7,7 +7,7 @@ from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.config.arguments import attempt
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.rules.support.findings import RowTest, the_fields
-from airflow_dq_provider.core.sql.conditions import NEVER, all_of, is_not, when
+from airflow_dq_provider.core.sql.conditions import NEVER, all_of, coalesce, is_not, when
 from airflow_dq_provider.core.sql.value import ROW_COUNT, SUM, Sql, aliased, sql
 from airflow_dq_provider.core.table.copies import Copy
 from airflow_dq_provider.core.table.measures import Measuring
@@ -17,6 +17,7 @@ from airflow_dq_provider.core.table.portable import Portable, masked, portable, 
 from airflow_dq_provider.core.table.scan import look_up
 from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Texts, Values
+from airflow_dq_provider.core.table.values.floats import Floats
 
 MOST_LISTED = 10_000
 """How many keys a statement may spell out, to spare the transfer of all the others."""
@@ -30,16 +31,20 @@ class Lookup:
     pairs: Sequence[Pair]
     reference_name: str
     must_exist: bool
+    finds_unread: bool = False
+    """Whether values that could not be read, and so have travelled as their text, match by that text."""
 
     def test(self) -> RowTest:
         """Once both sides are in one engine."""
         table, pairs = self.table, self.pairs
-        keys = [table.dialect.join_key(key) for pair in pairs for key, _ in pair.keys]
-        ref_keys = [table.dialect.join_key(key) for pair in pairs for _, key in pair.keys]
+        both = [each for pair in pairs for each in (pair.grouping_keys if self.finds_unread else pair.keys)]
+        keys, ref_keys = ([table.dialect.join_key(key) for key in side] for side in zip(*both, strict=True))
         # NaN is found nowhere, though some engines take one NaN to equal another.
         readable = all_of(*(is_not(pair.other.is_nan) for pair in pairs))
+        if self.finds_unread:
+            readable = all_of(coalesce(readable, Sql("TRUE")), *(pair.other.is_present for pair in pairs))
         known = self.reference.select(aliased(ref_keys, "k"), readable, distinct=True)
-        found = look_up(table.dialect, keys, known, nulls_match=False)
+        found = look_up(table.dialect, keys, known, nulls_match=self.finds_unread)
         if self.must_exist:
             # As with a foreign key, a row with a NULL in its key refers to nothing.
             violation = all_of(*(pair.one.is_present for pair in pairs), sql("{} IS NULL", found))
@@ -99,7 +104,12 @@ class Lookup:
             yield soundness  # A stream that breaks off would not say where the file is malformed.
         yield [copy.transfer]
         pairs = [type(pair)(pair.one, other) for pair, other in zip(self.pairs, copy.values, strict=True)]
-        return replace(self, reference=copy.table, pairs=pairs)
+        # SQLite finds the text in an integer column, and MySQL its zero date, as they find any other value.
+        sides = [side for pair in self.pairs for side in (pair.one, pair.other)]
+        as_stored = any(side.column.unreadable for side in sides) and not any(
+            side.is_converted for side in sides
+        )
+        return replace(self, reference=copy.table, pairs=pairs, finds_unread=as_stored)
 
     def _on(self, copy: Copy) -> "Lookup":
         """The lookup on a copy of the table, whose first fields are the keys."""
@@ -136,6 +146,6 @@ def _among(pair: Pair, texts: Sequence[str]) -> Sql:
     """The reference's rows with one of these keys, in a form that its index can find."""
     if isinstance(pair, NumberPair):
         numbers = [number for text in texts if (number := attempt(read_number, text)) is not None]
-        is_exact = len(numbers) == len(texts) and not pair.one.is_float
+        is_exact = len(numbers) == len(texts) and not isinstance(pair.one, Floats)
         return (pair.other.among(numbers) if numbers else NEVER) if is_exact else all_of()
     return pair.other.among(texts) if texts else NEVER
