@@ -25,6 +25,7 @@ _KNOWN_CAUSES = [
     "(no magic bytes|too small to be a Parquet file|conversion(?= from)|CSV (?:parse|conversion) error)",
     "(permission denied|access denied|insufficient privileges|not authorized|does not exist|not found)",
     "(out of memory|no space left|timed out|timeout|connection (?:refused|reset|closed|lost)|cancell?ed)",
+    "(socket closed)",
 ]
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from hashlib import sha256
+from inspect import getattr_static
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -54,10 +55,15 @@ def columns_of(source: Any) -> list[str] | None:
     return None
 
 
-def address_of(source: object) -> str | None:
+def _has(source: object, name: str) -> bool:
+    """A data frame would answer with its column of that name, and Spark's with one for any name."""
+    return getattr_static(source, name, None) is not None
+
+
+def address_of(source: Any) -> str | None:
     """Where a source is, without credentials. A data frame or a bare connection is nowhere."""
-    source = getattr(source, "url", source)
-    if not (isinstance(source, str | PathLike) or hasattr(source, "drivername") or hasattr(source, "fs")):
+    source = source.url if _has(source, "url") else source
+    if not (isinstance(source, str | PathLike) or _has(source, "drivername") or _has(source, "fs")):
         return None
     scheme, is_url, rest = str(source).partition("://")
     if not is_url:

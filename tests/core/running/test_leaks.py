@@ -95,14 +95,17 @@ def outputs_of(store, tmp_path, caplog, capfd):
         # Where this field cannot be worked out, its column must be masked all the same.
         fields = {"pin_text": "CONCAT('', pin)", **(computed_fields or {})}
         outputs = []
-        try:
-            report = evaluate(
-                source, [*MASKING, *checks], computed_fields=fields, anomalies_path=export, **options
-            )
-            outputs += [repr(report.to_dict()), format_summary(report), report.to_html(), export.read_text()]
-        except DataQualityError as error:
-            outputs += format_exception(error)
-            outputs += map(repr, chain_of(error))
+        for path in (export, None):  # An export that fails leaves no report.
+            try:
+                report = evaluate(
+                    source, [*MASKING, *checks], computed_fields=fields, anomalies_path=path, **options
+                )
+            except DataQualityError as error:
+                outputs += [*format_exception(error), *map(repr, chain_of(error))]
+            else:
+                outputs += [repr(report.to_dict()), format_summary(report), report.to_html()]
+                outputs.append(path.read_text() if path else "")
+                break
         return "\n".join([*outputs, caplog.text, *capfd.readouterr()])
 
     run.table = table
@@ -211,3 +214,10 @@ def test_an_error_still_names_its_cause(request, engine, filter, cause):
 )
 def test_only_known_words_are_kept(message, cause):
     assert known_cause(message, "E1").startswith(f"{cause} (E1;")
+
+
+def test_a_frames_column_is_not_taken_for_its_address():
+    import pandas
+
+    frame = pandas.DataFrame({"v": [1], "drivername": ["zqx"]})
+    assert leaks(repr(evaluate(frame, [NULLS]).to_dict())) == []

@@ -23,6 +23,7 @@ from airflow_dq_provider.core.sql.value import Mark, Sql
 _FAULT_OF_THE_STATEMENT = re.compile("SQLSTATE: (0A|21|22|42|54|P0)")
 # Where PySpark has no class for a failure, the first lines name only the Java call or the gRPC object.
 _PREAMBLE = re.compile(r"^An error occurred while calling .*\n: |^<\w+ of RPC that .*\n.*\n\s*details = ")
+_OUT_OF_REACH = re.compile(r"<\w+ of RPC that .*\n\s*status = StatusCode.UNAVAILABLE")
 _CONDITION = re.compile(r"\[([A-Z][A-Z_]+(?:\.[A-Z_]+)*)\]")
 _ABOUT_THE_SESSION = ("INSUFFICIENT_PERMISSIONS", "RequestError")
 # A cause may take several lines. The statement, the plan or the stack follows it.
@@ -40,7 +41,8 @@ class SparkSQLSession(Session):
         return not _FAULT_OF_THE_STATEMENT.search(str(error))
 
     def quotes_no_cell(self, error: Exception) -> bool:
-        return self.code(error) in _ABOUT_THE_SESSION or super().quotes_no_cell(error)
+        is_out_of_reach = bool(_OUT_OF_REACH.match(str(error)))
+        return is_out_of_reach or self.code(error) in _ABOUT_THE_SESSION or super().quotes_no_cell(error)
 
     def code(self, error: Exception) -> str:
         # Only at the very start: further on, a word in square brackets could be a cell.
