@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cache, cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 from airflow_dq_provider.core.checks.identity import Identity, KnownCheck, choose_names, recognise
 from airflow_dq_provider.core.results.report import CheckResult, Report
@@ -121,8 +121,9 @@ class SummaryPast:
             results = self._results(run)
             if result := results.get(name):
                 absences = 0
-                figures = result.groups.get("figures", ()) if result.groups else ()
-                yield Point(run.time, result.status, result.observed, result.baseline, figures)
+                groups: Mapping[str, Any] = result.groups or {}
+                figures, by = groups.get("figures", ()), groups.get("by", ())
+                yield Point(run.time, result.status, result.observed, result.baseline, figures, by)
             elif results:
                 absences += 1
 

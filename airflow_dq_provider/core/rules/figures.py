@@ -80,10 +80,13 @@ class Total(Check):
     def _judge(self, table: Table) -> Judge:
         is_percent = self.change == "percent"
         if not self.change:
-            return ByBounds(table, self._bounds(), self._since(table))
+            return ByBounds(table, self._bounds(), self._since(table), self._by(table))
         zero_is_a_level = not (is_percent or self.counts or self.on_empty == "pass")
         return ByDrift(
-            table, Drift(self._bounds(), is_percent, self.lookback, zero_is_a_level), self._since(table)
+            table,
+            Drift(self._bounds(), is_percent, self.lookback, zero_is_a_level),
+            self._since(table),
+            self._by(table),
         )
 
     def _bounds(self) -> Bounds:
@@ -97,6 +100,9 @@ class Total(Check):
 
     def _fields(self, table: Table) -> list[str]:
         return [table.column(name).name for name in self.field_names]
+
+    def _by(self, table: Table) -> list[str]:
+        return []
 
 
 class Aggregation(Total):
@@ -149,8 +155,7 @@ class Aggregation(Total):
         return finding
 
     def _examine_groups(self, table: Table) -> Examination:
-        fields, judge = self._fields(table), self._judge(table)
-        by = [table.column(name).name for name in self.group_by]
+        fields, by, judge = self._fields(table), self._by(table), self._judge(table)
         seeks_missing = self._seeks_missing_groups()
         breakdown = yield from break_down(
             table, self.formula(table), by, judge.windows if seeks_missing else {}
@@ -165,6 +170,9 @@ class Aggregation(Total):
                 f" {MAX_REMEMBERED:,} from run to run; for more, give it a window and no change"
             )
         return groups_finding(fields, self.subject(), by, groups, remember=remember)
+
+    def _by(self, table: Table) -> list[str]:
+        return [table.column(name).name for name in self.group_by]
 
     def _seeks_missing_groups(self) -> bool:
         """Not where fixed bounds would pass them anyway."""
@@ -200,4 +208,4 @@ class Aggregation(Total):
             return super()._judge(table)
         holidays = frozenset(map(read_holiday, self.holidays))
         limits = LearnedLimits(self.sensitivity, self.direction, holidays, self.counts, self.zero)
-        return (ByWindows if table.window else ByRuns)(table, limits, self._since(table))
+        return (ByWindows if table.window else ByRuns)(table, limits, self._since(table), self._by(table))

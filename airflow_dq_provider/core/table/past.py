@@ -17,6 +17,8 @@ class Point:
     baseline: object
     figures: Sequence[Mapping[str, Any]] = ()
     """With ``group_by``, the summary's ``groups.figures``."""
+    group_by: Sequence[str] = ()
+    """The columns whose values are the keys of those figures."""
 
 
 class Past(Protocol):

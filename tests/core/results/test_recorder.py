@@ -97,3 +97,18 @@ def test_data_frames_share_a_past_by_their_columns_or_by_name(results, frame):
     assert baseline({"order": [1, 2]}) == 2
     assert baseline({"order": [1, 2, 3]}, series="returns") is None
     assert baseline({"return": [1, 2, 3]}, series="returns") == 3
+
+
+@pytest.mark.parametrize("has_store", [True, False])
+@pytest.mark.parametrize(
+    "limits", [DRIFT, {"rule": "rowCount", "min": 1}, {"rule": "rowCount", "limits": "learned"}]
+)
+def test_groups_by_other_columns_are_not_missing(run, results, has_store, limits):
+    history = []
+    for day, by in enumerate([[], ["a"], ["b"], ["a", "b"], ["b", "a"], ["a"], []], 1):
+        past = {"results": results} if has_store else {"history": history}
+        checks = [{**limits, "group_by": by}]
+        history.append(run(day, 10, checks, computed_fields={"a": "1", "b": "2"}, **past))
+    assert [report.status for report in history] == ["passed"] * 7
+    if limits is DRIFT:
+        assert [report.checks[0].unjudged for report in history] == [True] * 4 + [False] * 3

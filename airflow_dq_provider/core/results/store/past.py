@@ -55,8 +55,8 @@ class StoredPast:
             rows = [row for row in page if wanted is None or wanted(row.run_time)]
             figures = self._group_figures(of_check, [row.run_order for row in rows if row.groups_total])
             for row in rows:
-                groups = figures.get(row.run_order) or ()
-                yield Point(row.run_time, row.status, **exact_figures(row._mapping), figures=groups)
+                groups = figures.get(row.run_order) or {}
+                yield Point(row.run_time, row.status, **exact_figures(row._mapping), **groups)
 
     def accepted_since(self, name: str) -> datetime | None:
         check_id = digest(self._series_id, name)

@@ -91,7 +91,9 @@ def _columns(check: CheckResult) -> dict[str, Any]:
         "tags": check.tags,
         "muted_until": _instant(check.muted["until"]) if check.muted else None,
         "exact": {name: value for name, value in figures.items() if value is not None} or None,
-        "group_figures": groups.get("figures") or None,
+        "group_figures": {"group_by": groups["by"], "figures": groups["figures"]}
+        if groups.get("figures")
+        else None,
     }
 
 

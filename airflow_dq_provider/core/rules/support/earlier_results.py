@@ -1,7 +1,7 @@
 """What a check measured in its earlier runs, for the whole table or group by group."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -33,10 +33,14 @@ class EarlierResult:
 
 
 class EarlierResults:
-    """Reads no more runs than it is asked about, and each only once."""
+    """Reads no more runs than it is asked about, and each only once.
 
-    def __init__(self, points: Iterable[Point]) -> None:
-        self._runs: Iterator[Mapping[GroupKey, EarlierResult]] = filter(None, map(_by_group, points))
+    :param by: today's ``group_by``. Runs that were grouped by other columns measured something else.
+    """
+
+    def __init__(self, points: Iterable[Point], by: Sequence[str]) -> None:
+        alike = (_by_group(point, by) for point in points if set(point.group_by) == set(by))
+        self._runs: Iterator[Mapping[GroupKey, EarlierResult]] = filter(None, alike)
 
     def of(self, key: GroupKey) -> Iterator[EarlierResult]:
         """Newest first, back to the run in which the group first appeared."""
@@ -59,9 +63,13 @@ def to_remember(key: GroupKey, verdict: Verdict, last_seen: datetime | None) -> 
     return entry if last_seen is None else entry | {"last_seen": format_instant(last_seen)}
 
 
-def _by_group(point: Point) -> dict[GroupKey, EarlierResult]:
+def _by_group(point: Point, by: Sequence[str]) -> dict[GroupKey, EarlierResult]:
     if point.figures:
-        return {group_key(entry["key"]): _of_group(point.time, entry) for entry in point.figures}
+        places = [point.group_by.index(column) for column in by]
+        return {
+            group_key(entry["key"][place] for place in places): _of_group(point.time, entry)
+            for entry in point.figures
+        }
     figure = attempt(read_number, point.observed)
     if figure is None or point.status not in ("passed", "warned", "failed"):
         return {}

@@ -1,7 +1,7 @@
 """The four things that a figure can be held to, and where each finds the past that it needs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -32,9 +32,10 @@ _LONG_AGO = timedelta(weeks=CYCLES)
 class Judge(ABC):
     """Gives verdicts on one check's figures: the whole table's, or each group's."""
 
-    def __init__(self, table: Table, baseline_since: datetime | None) -> None:
+    def __init__(self, table: Table, baseline_since: datetime | None, by: Sequence[str]) -> None:
         self._table = table
         self._baseline_since = baseline_since
+        self._by = by
         self._time = table.past.time or table.clock.as_of
         self._group_count = 1
 
@@ -100,7 +101,7 @@ class Judge(ABC):
 
     @cached_property
     def _results(self) -> EarlierResults:
-        return EarlierResults(self._table.past.points(self._since))
+        return EarlierResults(self._table.past.points(self._since), self._by)
 
     @cached_property
     def _accepted_since(self) -> datetime | None:
@@ -122,8 +123,10 @@ class Judge(ABC):
 
 
 class ByBounds(Judge):
-    def __init__(self, table: Table, bounds: Bounds, baseline_since: datetime | None) -> None:
-        super().__init__(table, baseline_since)
+    def __init__(
+        self, table: Table, bounds: Bounds, baseline_since: datetime | None, by: Sequence[str]
+    ) -> None:
+        super().__init__(table, baseline_since, by)
         self._bounds = bounds
 
     def _judge(self, key: GroupKey, figure: Decimal | None, figures: Mapping[int, Outcome]) -> Verdict:
@@ -133,8 +136,10 @@ class ByBounds(Judge):
 class ByDrift(Judge):
     needs_every_group = True
 
-    def __init__(self, table: Table, drift: Drift, baseline_since: datetime | None) -> None:
-        super().__init__(table, baseline_since)
+    def __init__(
+        self, table: Table, drift: Drift, baseline_since: datetime | None, by: Sequence[str]
+    ) -> None:
+        super().__init__(table, baseline_since, by)
         self._drift = drift
 
     def _judge(self, key: GroupKey, figure: Decimal | None, figures: Mapping[int, Outcome]) -> Verdict:
@@ -146,8 +151,10 @@ class ByDrift(Judge):
 class ByWindows(Judge):
     """Learned from the table's own earlier windows."""
 
-    def __init__(self, table: Table, limits: LearnedLimits, baseline_since: datetime | None) -> None:
-        super().__init__(table, baseline_since)
+    def __init__(
+        self, table: Table, limits: LearnedLimits, baseline_since: datetime | None, by: Sequence[str]
+    ) -> None:
+        super().__init__(table, baseline_since, by)
         assert table.window is not None
         self._limits = limits
         self.windows, cycle = earlier_windows(table.window)
@@ -166,15 +173,17 @@ class ByWindows(Judge):
 class ByRuns(Judge):
     """Learned from the check's earlier results."""
 
-    def __init__(self, table: Table, limits: LearnedLimits, baseline_since: datetime | None) -> None:
-        super().__init__(table, baseline_since)
+    def __init__(
+        self, table: Table, limits: LearnedLimits, baseline_since: datetime | None, by: Sequence[str]
+    ) -> None:
+        super().__init__(table, baseline_since, by)
         self._limits = limits
         times, cycle = earlier_runs(self._time, table.past.times(), table.zone)
         self._ages = {time: age for age, time in times.items()}
         periods = {age: Period(time, time) for age, time in {0: self._time, **times}.items()}
         self._season = season_of(periods, cycle, limits.holidays, table.zone, self._since)
         points = table.past.points(min(self._ages), self._ages.__contains__) if times else ()
-        self._comparable = EarlierResults(points)
+        self._comparable = EarlierResults(points, by)
 
     def _judge(self, key: GroupKey, figure: Decimal | None, figures: Mapping[int, Outcome]) -> Verdict:
         results = {self._ages[result.time]: result for result in self._comparable.of(key)}
