@@ -112,3 +112,13 @@ def test_groups_by_other_columns_are_not_missing(run, results, has_store, limits
     assert [report.status for report in history] == ["passed"] * 7
     if limits is DRIFT:
         assert [report.checks[0].unjudged for report in history] == [True] * 4 + [False] * 3
+
+
+@pytest.mark.parametrize("check", [DRIFT, {**DRIFT, "group_by": "amount"}])
+@pytest.mark.parametrize("rows", [50, 0])
+def test_pruning_leaves_a_failing_check_its_baseline(run, results, check, rows):
+    for day, count in enumerate([100, 100, rows, rows, rows], 1):
+        run(day, count, [check], results=results)
+    assert results.prune("2026-01-05").runs == 3
+    assert [run(day, rows, [check], results=results).status for day in (6, 7)] == ["failed"] * 2
+    assert run(8, 100, [check], results=results).status == "passed"

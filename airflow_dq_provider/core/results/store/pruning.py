@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.engine import Connection
@@ -70,10 +71,11 @@ def _prune_batch(connection: Connection, series_id: str, before: datetime, prune
         )
         pruned.incidents += len(numbers)
         return True
+    kept = {state.latest_run_key, state.judged_run_key, *_last_passes(connection, state)} - {None}
     old = sa.select(runs.c.run_key).where(
         runs.c.series_id == series_id,
         runs.c.run_order < to_micros(before),
-        runs.c.run_key.not_in([key for key in (state.latest_run_key, state.judged_run_key) if key]),
+        runs.c.run_key.not_in(kept),
     )
     if keys := connection.scalars(old.order_by(runs.c.run_order).limit(_BATCH)).all():
         for table in (results, runs):
@@ -83,3 +85,24 @@ def _prune_batch(connection: Connection, series_id: str, before: datetime, prune
         refresh_series(connection, series_id)
         pruned.runs += len(keys)
     return bool(keys)
+
+
+def _last_passes(connection: Connection, state: Any) -> list[str | None]:
+    """The runs that hold the baselines. With none left, a wrong figure would become the level."""
+    not_passing = sa.select(results.c.check_id).where(
+        results.c.run_key == state.judged_run_key, results.c.status != "passed"
+    )
+    in_incidents = sa.select(incidents.c.check_id).where(
+        incidents.c.series_id == state.series_id, incidents.c.resolved_at.is_(None)
+    )
+    last_pass = (
+        sa.select(results.c.run_key, results.c.observed, results.c.groups_total)
+        .where(results.c.status == "passed")
+        .order_by(results.c.run_order.desc())
+        .limit(1)
+    )
+    passes = (
+        connection.execute(last_pass.where(results.c.check_id == check_id)).first()
+        for check_id in connection.scalars(not_passing.union(in_incidents)).all()
+    )
+    return [row.run_key for row in passes if row and (row.observed is not None or row.groups_total)]

@@ -89,7 +89,8 @@ class ResultsStore:
     def prune(self, before: When) -> pruning.Pruned:
         """Remove the runs, and the resolved incidents, from before a time or older than a duration.
 
-        Open incidents stay, and so do each series' latest run and latest verdict.
+        Open incidents stay, and so do each series' latest run and latest verdict, and the last good
+        figure of a check that has not passed since.
         """
         now = datetime.now(UTC)
         try:

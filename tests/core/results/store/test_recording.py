@@ -134,10 +134,10 @@ def test_pruning_keeps_what_is_current(results, url):
     results.record(run(2, task_id="monthly"))
     results.acknowledge(1, by="ana")
     pruned = results.prune(day(5))
-    assert (pruned.runs, pruned.incidents) == (4, 1)
+    assert (pruned.runs, pruned.incidents) == (3, 1)
     assert stretches(results) == [([3, 4, 5], None)]
-    assert [[mark.time.day for mark in each.recent] for each in results.overview()] == [[5], [1, 2]]
-    assert select(url, "SELECT (SELECT COUNT(*) FROM dq_results), COUNT(*) FROM dq_actions") == [(2, 0)]
+    assert [[mark.time.day for mark in each.recent] for each in results.overview()] == [[2, 5], [1, 2]]
+    assert select(url, "SELECT (SELECT COUNT(*) FROM dq_results), COUNT(*) FROM dq_actions") == [(3, 0)]
 
     assert results.missing(SERIES, {"day1": (day(1), 1)}) == []
     results.take_in(run(1, "failed"))
