@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from airflow_dq_provider.core.basics.names import listed, suggest_names
+from airflow_dq_provider.core.basics.names import listed
 from airflow_dq_provider.core.config.arguments import Name, Names
 from airflow_dq_provider.core.config.tolerances import Margin, Tolerance
 from airflow_dq_provider.core.errors import CheckError
@@ -15,8 +15,9 @@ from airflow_dq_provider.core.rules.support.checksums import narrow
 from airflow_dq_provider.core.rules.support.differences import Differences
 from airflow_dq_provider.core.rules.support.diffs import ComparedField, Diff, Totals
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, about
+from airflow_dq_provider.core.rules.support.groups import NAMED_IN_MESSAGE
 from airflow_dq_provider.core.sql.columns import Use
-from airflow_dq_provider.core.sql.conditions import NEVER
+from airflow_dq_provider.core.sql.conditions import NEVER, all_of
 from airflow_dq_provider.core.table.copies import Copy
 from airflow_dq_provider.core.table.measures import Measuring
 from airflow_dq_provider.core.table.pairs import Pair, key_pair_of, pair_of
@@ -25,7 +26,6 @@ from airflow_dq_provider.core.table.pairs.times import DurationPair
 from airflow_dq_provider.core.table.portable import portable_pair
 from airflow_dq_provider.core.table.table import Table
 
-_NAMED_IN_MESSAGE = 5
 _LONGEST_LISTING = 30_000  # That of a wide table would crowd the records out of the summary.
 
 
@@ -53,39 +53,36 @@ class DataDiff(Reconciling, Tolerant):
 
     def examine(self, table: Table) -> Examination:
         reference = self.reference(table)
-        name, fields = reference.relation.name, self._compared(table, reference)
-        differences: Differences | None = Differences(table, reference, fields, name)
-        counts = [table.count(), reference.count()]
-        if table.session is reference.session:
-            diff = Diff(table, reference, fields)
-            rows, ref_rows, [row] = yield [*counts, table.query(diff.totals)]
-            totals = diff.read_totals(row)
-        else:
-            rows, ref_rows = yield counts
-            differences, totals = yield from _across(table, reference, fields, [rows, ref_rows])
+        fields = self._compared(table, reference)
+        is_across = table.session is not reference.session
+        compare = _across_sources if is_across else _within_source
+        counts, totals, differences = yield from compare(
+            Differences(table, reference, fields, reference.relation.name)
+        )
         if totals.undecided:
-            raise CheckError(
-                f"{totals.undecided} rows have too many digits to be compared within a tolerance"
-            )
+            raise CheckError(f"{totals.undecided} rows have too many digits to be held to the tolerance")
 
         named = [table.column(each).name for each in self.fields]
-        differing = totals.added + totals.removed + totals.changed
-        finding = Finding(
-            fields=named, evaluated=rows + totals.removed, violations=differing, observed=differing
-        )
+        finding = self._judge(named, totals, counts, reference.relation.name)
         finding.changes = {key: getattr(totals, key) for key in ("added", "removed", "changed", "by_field")}
         finding.changes["key_fields"] = [each.name for each in fields if each.is_key]
-        finding.note = self._left_out(table, reference)
-        finding.differences, finding.allows_no_rows = differences, bool(differing)
-        if differences and table.session is reference.session:
-            listing = differences.listing(cut=False).sql
-            finding.sql = listing if len(listing) <= _LONGEST_LISTING else None
-        if differing > (rows + totals.removed) * self.tolerated:
-            told = f"{self._kinds(totals)}; {rows} rows against {ref_rows}"
-            finding.anomaly = (
-                f"{about(named)}, {differing} rows differ from {name} ({told}){_by_field(totals)}"
-            )
-        elif not (rows or ref_rows):
+        finding.differences, finding.note = differences, self._left_out(table, reference)
+        if not is_across and len(listing := differences.listing(cut=False).sql) <= _LONGEST_LISTING:
+            finding.sql = listing
+        return finding
+
+    def _judge(self, named: Sequence[str], totals: Totals, counts: Sequence[int], reference: str) -> Finding:
+        rows, ref_rows = counts
+        evaluated, differing = rows + totals.removed, totals.added + totals.removed + totals.changed
+        finding = Finding(fields=named, evaluated=evaluated, violations=differing, observed=differing)
+        finding.allows_no_rows = bool(differing)
+        if differing > evaluated * self.tolerated:
+            kinds = [f"{totals.added} only here", f"{totals.removed} only there"]
+            if self.key_fields:
+                kinds.append(f"{totals.changed} changed")
+            told = f"({', '.join(kinds)}; {rows} rows against {ref_rows}){_by_field(totals)}"
+            finding.anomaly = f"{about(named)}, {differing} rows differ from {reference} {told}"
+        elif not evaluated:
             finding.mark_empty()
         return finding
 
@@ -108,10 +105,8 @@ class DataDiff(Reconciling, Tolerant):
         """One tolerance for all is for the numbers or, if it is a duration, for the times."""
         if isinstance(self.tolerance, Mapping):
             margins = {table.column(name).name: Margin(each) for name, each in self.tolerance.items()}
-            for name in margins.keys() - pairs.keys():
-                raise CheckError(
-                    f"'{name}' has a tolerance, but is a key or not compared{suggest_names(name, pairs)}"
-                )
+            if stray := [name for name in margins if name not in pairs]:
+                raise CheckError(f"The field '{stray[0]}' has a tolerance, but is a key or not compared")
             return margins
         margin = Margin(self.tolerance)
         kind, suited = ("time", DurationPair) if margin.amount is None else ("number", NumberPair)
@@ -123,46 +118,51 @@ class DataDiff(Reconciling, Tolerant):
     def _left_out(self, table: Table, reference: Table) -> str | None:
         """A column that a migration has dropped differs in no row."""
         ignored = {reference.fields.find(name) for name in self.ignore_fields}
-        extra = [
-            name for name in reference.fields.names if not table.fields.find(name) and name not in ignored
-        ]
-        return (
-            f"Not compared, as only the reference has them: {listed(extra)}"
-            if extra and not self.fields
-            else None
-        )
-
-    def _kinds(self, totals: Totals) -> str:
-        kinds = f"{totals.added} only here, {totals.removed} only there"
-        return f"{kinds}, {totals.changed} changed" if self.key_fields else kinds
+        lacking = (name for name in reference.fields.names if not table.fields.find(name))
+        if self.fields or not (extra := [name for name in lacking if name not in ignored]):
+            return None
+        return f"Not compared, as only the reference has them: {listed(extra)}"
 
 
-def _across(
-    table: Table, reference: Table, fields: Sequence[ComparedField], rows: Sequence[int]
-) -> Measuring[tuple[Differences | None, Totals]]:
-    """Compare in the embedded DuckDB, which gets the rows that checksums could not rule out."""
-    tables = [table, reference]
-    place = table.sources.meeting_place(table.session, reference.session)
-    conditions = yield from narrow(tables, fields, rows, place)
+_Compared = tuple[Sequence[int], Totals, Differences]
+"""The number of rows on each side, how many differ, and where those can be listed."""
+
+
+def _within_source(sides: Differences) -> Measuring[_Compared]:
+    diff = Diff(sides.table, sides.reference, sides.fields)
+    *counts, [row] = yield [sides.table.count(), sides.reference.count(), sides.table.query(diff.totals)]
+    return counts, diff.read_totals(row), sides
+
+
+def _across_sources(sides: Differences) -> Measuring[_Compared]:
+    """The embedded DuckDB gets the rows that checksums could not rule out."""
+    tables, fields = [sides.table, sides.reference], sides.fields
+    counts = yield [table.count() for table in tables]
+    place = sides.table.sources.meeting_place(*(table.session for table in tables))
+    conditions = yield from narrow(tables, fields, counts, place)
     if conditions[0] is NEVER:
-        return None, Totals(0, 0, 0, 0, {})
-    sides = [[each.pair.one for each in fields], [each.pair.other for each in fields]]
+        return counts, Totals(0, 0, 0, 0, {}), sides
+
+    values = [[each.pair.one for each in fields], [each.pair.other for each in fields]]
     transfers = []
     for side, portables in enumerate(zip(*(portable_pair(each.pair) for each in fields), strict=True)):
-        if tables[side].session is not place:
+        if tables[side].session is place:
+            tables[side] = replace(tables[side], scope=all_of(tables[side].scope, conditions[side]))
+        else:
             copy = Copy(tables[side], portables, place, conditions[side])
-            tables[side], sides[side] = copy.table, copy.values
+            tables[side], values[side] = copy.table, copy.values
             transfers.append(copy.transfer)
     yield transfers
-    met = [replace(each, pair=type(each.pair)(*both)) for each, *both in zip(fields, *sides, strict=True)]
+
+    met = [replace(each, pair=type(each.pair)(*both)) for each, *both in zip(fields, *values, strict=True)]
     diff = Diff(tables[0], tables[1], met)
     [[row]] = yield [tables[0].query(diff.totals)]
-    return Differences(tables[0], tables[1], met, reference.relation.name), diff.read_totals(row)
+    return counts, diff.read_totals(row), Differences(tables[0], tables[1], met, sides.reference_name)
 
 
 def _by_field(totals: Totals) -> str:
     most = sorted(totals.by_field.items(), key=lambda each: -each[1])
-    told = [f"'{name}' in {count}" for name, count in most[:_NAMED_IN_MESSAGE]]
-    if most[_NAMED_IN_MESSAGE:]:
-        told.append(f"and {len(most) - _NAMED_IN_MESSAGE} more")
+    told = [f"'{name}' in {count}" for name, count in most[:NAMED_IN_MESSAGE]]
+    if most[NAMED_IN_MESSAGE:]:
+        told.append(f"and {len(most) - NAMED_IN_MESSAGE} more")
     return f". Changed: {', '.join(told)}" if told else ""

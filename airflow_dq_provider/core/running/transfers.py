@@ -63,6 +63,8 @@ class Transfers:
         with self._writing:
             self._progress(f"Reading {source}")
             place.execute(f"CREATE OR REPLACE TEMPORARY TABLE {transfer.name} ({columns})")
+            if transfer.scan.session is place:
+                return int(place.fetch(f"INSERT INTO {transfer.name} {transfer.sql}")[0][0])
         told_at = monotonic()
         with closing(_batches(transfer)) as batches:  # type: ignore[type-var]
             for batch in batches:

@@ -13,7 +13,7 @@ from airflow_dq_provider.core.table.table import Table
 
 def transfer(table: Table, statement: Sql, width: int, place: Session) -> Transfer:
     """The statement has that many outputs, all of them text."""
-    name = name_for(Sql(f"{table.session.side} {statement}")).marked(Mark.SESSION_ONLY)
+    name = name_for(Sql(f"{id(table.session)} {statement}")).marked(Mark.SESSION_ONLY)
     return Transfer(table.scan, statement, place, name, tuple(output_names(width, "t")))
 
 

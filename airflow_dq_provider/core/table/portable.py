@@ -71,7 +71,8 @@ def portable(values: Values) -> Portable:
         case Uuids():
             return _plain(values, values.sql, type_name="UUID")
     if not isinstance(values, Texts) and dialect.family(values.column) is TypeFamily.BINARY:
-        return _plain(values, when(values.is_present, dialect.as_hex(values.sql)))
+        digits = when(values.is_present, dialect.as_hex(values.sql))
+        return _plain(values, digits, Kind.OTHER, "BLOB", Template("UNHEX({0})"))
     return _plain(values, values.sql)
 
 

@@ -6,8 +6,10 @@ import sqlite3
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from datetime import timedelta
 from itertools import count
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
@@ -122,6 +124,13 @@ def test_a_reference_that_is_not_there_is_one_checks_error(shops, arguments, say
     broken, sound = shops(ExistsIn(field="id", **arguments), {"rule": "notNull", "field": "id"}).checks
     assert says in broken.error
     assert sound.status == "passed"
+
+
+def test_two_frames_of_one_connection_are_kept_apart():
+    frames = {"odd": pa.table({"v": ["é1"]}), "even": pa.table({"v": ["é2"]})}
+    checks = [ExistsIn(field="v", ref_conn_id="old", ref_table=name) for name in frames]
+    report = evaluate(pa.table({"v": ["é1", "é2"]}), checks, connections={"old": frames})
+    assert [check.record_anomalies[0]["row"]["v"] for check in report.checks] == ["é2", "é1"]
 
 
 def test_one_frame_does_not_stand_for_two_tables(shops):
@@ -296,6 +305,17 @@ def test_postgresqls_other_types_travel(server):
     assert changes(check) == [("changed", 2)]
 
 
+def test_a_frames_other_types_meet_a_servers(server):
+    row = "SELECT {0} AS id, '\\x00ff'::bytea AS b, ARRAY[1, 2] AS a, INTERVAL '1h' AS i"
+    reference, options = server("SELECT 1", f"{row.format(1)} UNION ALL {row.format(2)}")
+    hour = timedelta(hours=1)
+    frame = pa.table({"id": [1, 2], "b": [b"\0\xff", b"\0"], "a": [[1, 2], [2, 1]], "i": [hour, hour * 2]})
+    [check] = evaluate(
+        frame, [DataDiff(key_fields=["id"], **reference)], connections=options["connections"]
+    ).checks
+    assert (changes(check), check.changes["by_field"]) == ([("changed", 2)], dict.fromkeys("bai", 1))
+
+
 # Moving little
 
 ROWS = "SELECT id, {} AS v FROM generate_series({}, 20000) AS id"
@@ -311,6 +331,16 @@ def test_checksums_keep_equal_rows_from_travelling(server, moved, old_type, key_
     assert [record["change"] for record in check.record_anomalies] == ["removed", *seventh, "added"]
     assert check.evaluated == 20000 + len(seventh)
     assert sum(moved) < 2000
+
+
+def test_a_frames_checksums_agree_with_a_servers(server, moved):
+    reference, options = server("SELECT 1", ROWS.format("'é' || id", 1))
+    ids = range(1, 20001)
+    frame = pa.table({"id": ids, "v": ["e7" if each == 7 else f"é{each}" for each in ids]})
+    [check] = evaluate(
+        frame, [DataDiff(key_fields=["id"], **reference)], connections=options["connections"]
+    ).checks
+    assert (changes(check), check.evaluated, moved) == ([("changed", 7)], 20000, [503, 503, 40])
 
 
 def test_equal_tables_send_only_their_checksums(server, moved):
@@ -399,4 +429,17 @@ def test_a_side_that_fails_on_a_row_is_named_without_the_cell(server):
     [check] = evaluate(server.url, [DataDiff(**reference)], **options).checks
     assert (check.status, check.violations) == ("error", None)
     assert check.error.startswith("The reference 'old' (postgresql)")
+    assert "secret" not in check.error
+
+
+def test_a_stream_that_breaks_off_gives_no_removed_rows(shops):
+    failing = (
+        "SELECT (CASE WHEN id < 500000 THEN '1' ELSE 'secret' END)::int AS id FROM range(600000) AS ids(id)"
+    )
+    with duckdb.connect() as old:
+        [check] = shops(
+            DataDiff(fields=["id"], ref_conn_id="old", ref_query=failing), connections={"old": old}
+        ).checks
+    assert (check.status, check.violations) == ("error", None)
+    assert check.error.startswith("The reference 'old' (duckdb)")
     assert "secret" not in check.error

@@ -47,6 +47,7 @@ class DuckDBDialect(Dialect):
     sorted_json = Template("JSON_NORMALIZE(TO_JSON({0}))")
     as_json = Template("TO_JSON({0})")
     as_hex = Template("HEX({0})")
+    checksum = Template("CAST('0x' || LEFT(MD5({0}), 15) AS BIGINT)")
     regex_search = Template("REGEXP_MATCHES({0}, {1})")
     regex_replace = Template("REGEXP_REPLACE({0}, {1}, {2}, 'g')")
     # EPOCH_US gives NULL for infinity.

@@ -49,7 +49,7 @@ class Difference(NamedTuple):
 
 @dataclass(frozen=True)
 class Differences:
-    """Both tables are in one engine, and the fields' pairs are of their columns."""
+    """Two tables and their paired fields. The rows can be listed once both are in one engine."""
 
     table: Table
     reference: Table
