@@ -64,3 +64,17 @@ def test_a_check_that_needs_another_column_is_an_error(store, analyst, check):
 def test_a_key_that_may_not_be_read_is_not_shown(store, analyst):
     report = evaluate(analyst, [{"rule": "maxValue", "field": "id", "value": 1}], table="payers")
     assert [record["row"] for record in report.checks[0].record_anomalies] == [{"id": 2}]
+
+
+def test_a_role_that_cannot_see_the_other_columns_gets_true_counts(store, analyst):
+    role = "analyst" if analyst.drivername.startswith("postgresql") else "analyst@'127.0.0.1'"
+    store.execute(
+        "CREATE TABLE parts (id INT, line INT, amount INT, PRIMARY KEY (id, line))",
+        "INSERT INTO parts VALUES (1, 1, NULL), (1, 2, 5), (2, 1, 5)",
+        f"GRANT SELECT (id, amount) ON parts TO {role}",
+    )
+    checks = [{"rule": "unique", "field": "id"}, {"rule": "notNull", "field": "amount"}]
+    assert list(map(bad_ids, evaluate(analyst, checks, table="parts", source_columns="*").checks)) == [
+        [1, 1],
+        [1],
+    ]

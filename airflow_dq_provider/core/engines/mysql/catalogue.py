@@ -8,7 +8,7 @@ from airflow_dq_provider.core.sql.value import Sql
 class MySQLCatalogue(Catalogue):
     def guarantees(self, table: Relation) -> Guarantees:
         """Only the primary key counts: a bulk load with unique_checks off can break any other."""
-        if not self._is_innodb(table):
+        if not self._is_whole_innodb(table):
             return Guarantees()
         columns = self.fetch(f"SHOW COLUMNS FROM {table.sql}")
         key = frozenset(self._primary_key(table))
@@ -17,14 +17,17 @@ class MySQLCatalogue(Catalogue):
         )
 
     def newest_rows(self, table: Relation) -> Sql | None:
-        first = self._primary_key(table)[:1] if self._is_innodb(table) else []
+        first = self._primary_key(table)[:1] if self._is_whole_innodb(table) else []
         leading = [column for column in table.columns if column.name in first and column.kind is Kind.INTEGER]
         return self._top_of(table, leading[0].sql) if leading else None
 
     def _primary_key(self, table: Relation) -> list[str]:
         return [row[4] for row in self.fetch(f"SHOW KEYS FROM {table.sql} WHERE Key_name = 'PRIMARY'")]
 
-    def _is_innodb(self, table: Relation) -> bool:
+    def _is_whole_innodb(self, table: Relation) -> bool:
+        """A role that is granted only some columns reads a subquery, and may see only a part of the key."""
+        if table.sql != self.dialect.quote(*table.path):
+            return False
         *schema, name = map(self.dialect.literal, table.path)
         here = f"table_schema = {schema[0] if schema else 'DATABASE()'} AND table_name = {name}"
         found = self.fetch(f"SELECT engine, table_type FROM information_schema.tables WHERE {here}")
