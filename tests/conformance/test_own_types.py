@@ -222,3 +222,9 @@ def test_text_in_a_column_of_numbers_equals_only_itself(store, spelling):
         flags(rule("existsIn", "v", ref_field="t", ref_filter="id > 0"), [1]),
     ]
     verify(store, ["'A7'", "5"], cases, declared=spelling, texts=["0", "5.0"])
+
+
+@on({"postgresql": "BIGINT"})
+def test_the_least_integer_is_within_a_tolerance_of_its_digits(store, spelling):
+    cases = [flags(rule("equalToField", "v", other_field="t", tolerance="0.75"), [2])]
+    verify(store, [str(-(2**63)), "5"], cases, declared=spelling, texts=[f"{-(2**63)}.5", "6"])

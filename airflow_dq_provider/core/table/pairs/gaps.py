@@ -38,7 +38,8 @@ class Gap:
         if exactly := self._in_own_types():
             if not (dialect.decimals_hold_nan and Kind.DECIMAL in (one.column.kind, other.column.kind)):
                 return Verdict(exactly)
-            endless = any_of(*(sql("ABS({}) - ABS({}) <> 0", side.sql, side.sql) for side in (one, other)))
+            decimals = (side.sql for side in (one, other) if side.column.kind is Kind.DECIMAL)
+            endless = any_of(*(sql("ABS({0}) - ABS({0}) <> 0", each) for each in decimals))
             return Verdict(sql("CASE WHEN {} THEN {} ELSE {} END", endless, plainly, exactly))
         are_floats = isinstance(one, Floats) and isinstance(other, Floats)
         if are_floats and one.column.kind is other.column.kind:
