@@ -170,3 +170,20 @@ def test_metric_expressions_share_a_statement_and_fail_apart(store):
     report = store.evaluate(table, checks)
     assert [check.observed for check in report.checks] == [7, 3, 3, None, 6]
     assert report.checks[3].status == "error"
+
+
+@pytest.mark.on(
+    {
+        "sqlite mariadb mysql": "n / SUM(n)",
+        "duckdb postgresql": "UNNEST(CASE WHEN n > 0 THEN ARRAY[1, 2, 3] END)",
+        "parquet": "COLUMNS('id|n')",
+    }
+)
+def test_a_computed_field_cannot_change_the_rows_of_other_checks(store, spelling):
+    table = store.table({"n": "int"}, [1, None, 3])
+    checks = [NotNull(field="n"), NotNull(field="odd"), NotNull(field="total")]
+    report = store.evaluate(table, checks, computed_fields={"odd": spelling, "total": "SUM(n)"})
+    plain, odd, total = counts(report)
+    assert plain == (3, 1)
+    assert "The computed field 'odd' cannot be worked out" in odd
+    assert "one value for each row" in total

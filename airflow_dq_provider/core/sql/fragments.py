@@ -106,6 +106,18 @@ class Fragment:
         ]
 
     @property
+    def calls(self) -> bool:
+        """Whether it may call a function."""
+        return any(kind == "L_PAREN" and before[-1] for before, _, kind, _ in self._in_context())
+
+    @property
+    def reads_other_rows(self) -> bool:
+        """Whether it has a window function."""
+        return any(
+            kind == "OVER" and before[-1] in ("R_PAREN", "VAR") for before, _, kind, _ in self._in_context()
+        )
+
+    @property
     def reaches_unnamed_columns(self) -> bool:
         """Whether it has a wildcard, a column's position or a name that is spelt with escapes."""
         for before, token, kind, after in self._in_context():

@@ -11,7 +11,7 @@ from airflow_dq_provider.core.engines.catalogue import Guarantees
 from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Column, ColumnType, Kind, Relation, Use
-from airflow_dq_provider.core.sql.conditions import NEVER, UserSql
+from airflow_dq_provider.core.sql.conditions import NEVER, UserSql, all_of
 from airflow_dq_provider.core.sql.fragments import Fragment, Word
 from airflow_dq_provider.core.sql.value import ColumnName, Derived, Mark, Need, Sql, Stored, aliased, sql
 from airflow_dq_provider.core.table.casts import cast_column
@@ -135,7 +135,9 @@ class Fields:
         scan = scan or Scan(self.session, self.relation)
         # Asked for no rows, files need not be listed. SQLite, though, tells a type by the rows.
         query = scan.select(aliased([expression], "v"), NEVER if self.relation.location else None)
-        [typed] = self.session.describe(scan.dialect.subquery(query))
+        typed, *others = self.session.describe(scan.dialect.subquery(query))
+        if others:
+            raise CheckError("The expression gives more than one column")
         return typed
 
     def _fragment(self, text: str) -> Fragment:
@@ -230,7 +232,23 @@ class Fields:
             name, expression, self._matching(word.text for word in self._fragment(text).words)
         )
         typed = self.type_of(expression)._replace(name=name)
+        self._require_one_value_per_row(self._fragment(text), expression)
         self._add(self.session.dialect.column(typed, value))
+
+    def _require_one_value_per_row(self, fragment: Fragment, expression: Sql) -> None:
+        """An aggregate or UNNEST would change the rows of every check that shares its scan.
+
+        No engine takes either in WHERE. Nor can a window function or *COLUMNS go there, which are sound.
+        """
+        if not fragment.calls or fragment.reads_other_rows or fragment.reaches_unnamed_columns:
+            return
+        where = all_of(NEVER, sql("{} IS NULL", expression))
+        try:
+            self.type_of(Sql("1"), Scan(self.session, self.relation, where))
+        except CheckError as error:
+            raise CheckError(
+                f"it must give one value for each row, which an aggregate or UNNEST does not ({error})"
+            ) from None
 
     def _define(self, name: str, expression: Sql, uses: Sequence[str]) -> Sql:
         dialect = self.session.dialect
