@@ -187,3 +187,14 @@ def test_a_computed_field_cannot_change_the_rows_of_other_checks(store, spelling
     assert plain == (3, 1)
     assert "The computed field 'odd' cannot be worked out" in odd
     assert "one value for each row" in total
+
+
+@pytest.mark.on({"sqlite": "TOTAL(n) FILTER (WHERE id > 0)", "mariadb mysql duckdb postgresql": "SUM(n)"})
+def test_a_figure_is_never_taken_from_just_any_row(store, spelling):
+    table = store.table({"n": "int"}, [1, 2, 3])
+    bare = ["n", "SUM(n) - id", "ABS(n)"]
+    sound = [spelling, "SUM(n * :one)", f"MAX(n) + (SELECT MAX(n) FROM {table})"]
+    checks = [Metric(expression=each, min=-9) for each in [*bare, *sound]]
+    report = store.evaluate(table, checks, parameters={"one": 1})
+    assert ["aggregate" in check.error for check in report.checks[:3]] == [True] * 3
+    assert [check.observed for check in report.checks[3:]] == [6, 6, 6]

@@ -118,4 +118,4 @@ class Metric(Aggregation):
     def formula(self, table: Table) -> Formula:
         if self.field and self.aggregate:
             return of_field(table, self.field, self.aggregate)
-        return of_expression(table, str(self.expression))
+        return of_expression(table, str(self.expression), self.group_by)

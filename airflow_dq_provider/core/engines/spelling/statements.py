@@ -36,6 +36,8 @@ class StatementSpelling(ABC):
     """Makes of a query one that the optimiser does not merge into the query around it."""
     copies_expressions = False
     """Whether, without a fence, a subquery's expression is worked out anew at each place of use."""
+    allows_bare_columns = False
+    """Whether a column beside an aggregate may be taken from any one row, where it should be refused."""
     fence_copies_all = False
     """Whether a fenced subquery hands on every column, the unused ones too."""
 

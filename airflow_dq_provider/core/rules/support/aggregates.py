@@ -11,6 +11,7 @@ from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.config.arguments import attempt
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules.support.sums import NumberFigure
+from airflow_dq_provider.core.sql.bare_columns import bare_columns
 from airflow_dq_provider.core.sql.value import ROW_COUNT, Sql, Template, aliased
 from airflow_dq_provider.core.table.measures import Aggregate, Count, Expression, Measuring, Query
 from airflow_dq_provider.core.table.table import Table
@@ -56,7 +57,7 @@ def of_field(table: Table, field: str, function: Function) -> Formula:
     return Formula(figure.parts, figure.read)
 
 
-def of_expression(table: Table, expression: str) -> Formula:
+def of_expression(table: Table, expression: str, group_by: Sequence[str] = ()) -> Formula:
     def read(figure: object) -> Outcome:
         if figure is not None and not isinstance(figure, int | float | Decimal):
             raise CheckError(
@@ -66,7 +67,18 @@ def of_expression(table: Table, expression: str) -> Formula:
         return _finite(f"{figure:.{_EXPRESSION_DIGITS}g}" if isinstance(figure, float) else figure)
 
     table.refuse_masked(table.fields.read_by(expression))
+    if table.dialect.allows_bare_columns:
+        _refuse_bare_columns(table, expression, group_by)
     return Formula([Expression(table.scan, table.scope, table.fields.expression(expression))], read)
+
+
+def _refuse_bare_columns(table: Table, expression: str, group_by: Sequence[str]) -> None:
+    keys = set(map(table.fields.find, group_by))
+    for name in map(table.fields.find, bare_columns(expression, table.dialect.syntax)):
+        if name and name not in keys:
+            raise CheckError(
+                f"In the expression {expression}, the field '{name}' must be inside an aggregate, such as SUM"
+            )
 
 
 def _distinct_count(table: Table, values: Values) -> Formula:
