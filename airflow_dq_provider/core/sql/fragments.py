@@ -29,6 +29,7 @@ _PLACEHOLDER = re.compile(r"(?<![\w\])\"'`]):([A-Za-z_]\w*)")
 _COLUMN_FINDERS = ("COLUMNS", "IDENTIFIER")
 _BEFORE_A_WILDCARD = ("L_PAREN", "COMMA", "DOT", "SELECT", "DISTINCT", "ALL", "L_BRACE", "L_BRACKET")
 _ORDERING = ("LT", "LTE", "GT", "GTE", "BETWEEN", "PLUS", "DASH", "STAR", "SLASH")
+_TESTS = ("EQ", "NEQ", "IS", "ISNULL", "NOTNULL", "IN", "NOT", "LIKE", "GLOB")
 _ORDERING_CALLS = ("MIN", "MAX", "SUM", "AVG", "LEAST", "GREATEST")
 
 
@@ -89,6 +90,17 @@ class Fragment:
             Word(token.text, kind == "IDENTIFIER", after == "DOT", _is_operand(before, after))
             for before, token, kind, after in self._in_context()
             if not kind.endswith("STRING") and after != "L_PAREN"
+        ]
+
+    @property
+    def quoted_subjects(self) -> list[str]:
+        """The names in double quotes that an operator follows, unless a subquery could supply them."""
+        if any(token.token_type.name == "SELECT" for token in self.tokens):
+            return []
+        return [
+            token.text
+            for _, token, kind, after in self._in_context()
+            if kind == "IDENTIFIER" and self.text[token.start] == '"' and after in (*_ORDERING, *_TESTS)
         ]
 
     @property

@@ -21,6 +21,7 @@ from airflow_dq_provider.core.table.scan import Scan
 # An optimiser writes a computed field out at each place of use, so a chain of them grows exponentially.
 _COPIES_BEFORE_A_FENCE = 50
 MAX_COPIES = 2000
+_ROW_ID_NAMES = ("rowid", "oid", "_rowid_")
 _PLAIN_WORDS = {"AND", "OR", "NOT", "IN", "IS", "NULL", "LIKE", "BETWEEN", "TRUE", "FALSE"}
 
 
@@ -67,9 +68,7 @@ class Fields:
             return self._reach(*nested).column
         if found := find_name(name, self._broken) or find_name(name.partition(".")[0], self._broken):
             raise CheckError(self._broken[found])
-        raise CheckError(
-            f"There is no field '{name}' in {self.relation.name}{suggest_names(name, self._columns)}"
-        )
+        raise CheckError(self._no_such_field(name))
 
     def nested_behind(self, name: str) -> list[NestedField]:
         """The field itself if it is nested, or the nested field that it is a cast of."""
@@ -117,6 +116,8 @@ class Fields:
         self.session.admit(fragment, self._columns.values())
         expression = UserSql.of(expression.needing(expression.needs | self._needs_of(fragment)))
         self._refuse_broken(fragment, expression)
+        if self.session.dialect.unknown_names_are_text:
+            self._refuse_misspelt(fragment)
         return expression
 
     def named_in(self, text: str) -> list[str]:
@@ -193,6 +194,15 @@ class Fields:
                 raise CheckError(self._broken[name])
             if len(twins := self._matching([word.text])) > 1 and self._is_hidden(twins[0], expression):
                 raise CheckError(f"In SQL, {self.session.name} cannot tell apart the fields {listed(twins)}")
+
+    def _refuse_misspelt(self, fragment: Fragment) -> None:
+        """To SQLite, ``"amuont" > 0`` is true of every row. ``status = "open"`` is surely meant as text."""
+        for name in fragment.quoted_subjects:
+            if not self._matching([name]) and name.lower() not in _ROW_ID_NAMES:
+                raise CheckError(f"{self._no_such_field(name)} (text goes in single quotes)")
+
+    def _no_such_field(self, name: str) -> str:
+        return f"There is no field '{name}' in {self.relation.name}{suggest_names(name, self._columns)}"
 
     def _is_hidden(self, name: str, expression: Sql) -> bool:
         """Whether the relation keeps the column under another name, and the expression needs this one."""

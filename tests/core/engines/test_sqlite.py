@@ -130,3 +130,13 @@ def test_a_look_up_across_types_takes_linear_work(ours, theirs):
             return len(steps)
 
     assert work(1200) < 5 * work(300)
+
+
+def test_a_misspelt_name_in_double_quotes_is_not_taken_for_text():
+    misspelt = ['"amuont" > 0', '"amuont" IS NOT NULL', "\"amuont\" NOT IN ('a')", '"amuont" <> 0']
+    sound = ['"AMOUNT" > 0', 'status = "open"', 'status IN ("open", "new")', '"rowid" = 2']
+    sound.append('id IN (SELECT n FROM (SELECT 2 AS n) WHERE "n" > 0)')
+    checks = [{"rule": "satisfiesExpression", "expression": each} for each in [*misspelt, *sound]]
+    results = checked("amount INTEGER, status TEXT", [(-1, "lost"), (1, "open")], checks)
+    assert all("There is no field 'amuont'" in result.error for result in results[:4])
+    assert list(map(bad_ids, results[4:])) == [[1]] * 5

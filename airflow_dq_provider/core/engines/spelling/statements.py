@@ -38,6 +38,8 @@ class StatementSpelling(ABC):
     """Whether, without a fence, a subquery's expression is worked out anew at each place of use."""
     allows_bare_columns = False
     """Whether a column beside an aggregate may be taken from any one row, where it should be refused."""
+    unknown_names_are_text = False
+    """Whether a name in double quotes is read as text where no column has it."""
     fence_copies_all = False
     """Whether a fenced subquery hands on every column, the unused ones too."""
 

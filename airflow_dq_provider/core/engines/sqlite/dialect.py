@@ -54,7 +54,7 @@ class SQLiteDialect(Dialect):
 
     fence = Template("{0} LIMIT -1 OFFSET 0")
     copies_expressions = fence_copies_all = True
-    allows_bare_columns = True
+    allows_bare_columns = unknown_names_are_text = True
     count_where = Template("COUNT(*) FILTER (WHERE {0})")
     float_sum = _ours("dq_sum({0})")
     # The plus takes the column's affinity away, which would keep SQLite from indexing the subquery.
