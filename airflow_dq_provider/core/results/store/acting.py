@@ -37,8 +37,6 @@ class Acting:
         self._incident = self.incident()  # A run may have changed it while we waited for the lock.
 
     def incident(self) -> Incident:
-        if type(self.incident_id) is not int:
-            raise ConfigurationError(f"An incident is named by its number, not by {self.incident_id!r}")
         if incident := one_incident(self.connection, self.incident_id, []):
             return incident
         raise ConfigurationError(f"There is no incident {self.incident_id}")

@@ -8,6 +8,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.engine import Connection
 
+from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.results.store import tables
 from airflow_dq_provider.core.results.store.rows import digest
 from airflow_dq_provider.core.results.store.tables import checks, failures, results, runs, series
@@ -33,6 +34,8 @@ def chosen_series(
     source: str | None = None,
 ) -> list[Any]:
     """Conditions on ``dq_series``. None chooses all, and an empty collection none."""
+    if isinstance(dag_ids, str):
+        raise ConfigurationError(f"dag_ids is a list, such as [{dag_ids!r}]")
     wanted = {series.c.dag_id: dag_ids, series.c.series_id: series_ids}
     conditions: list[Any] = [
         column.in_(list(values)) for column, values in wanted.items() if values is not None
@@ -141,6 +144,8 @@ def incidents(
 def one_incident(connection: Connection, incident_id: int, chosen: list[Any]) -> Incident | None:
     """An incident that was joined to another leads to that one."""
     table = tables.incidents
+    if type(incident_id) is not int:
+        raise ConfigurationError(f"An incident is named by its number, not by {incident_id!r}")
     if not 0 < incident_id < 2**31:
         return None
     joint = sa.select(sa.func.coalesce(table.c.merged_into, table.c.incident_id))

@@ -139,6 +139,8 @@ def test_an_action_that_makes_no_sense_is_refused_and_leaves_no_trace(results):
         ("no incident 9", lambda: results.acknowledge(9, **who)),
         ("no incident", lambda: results.acknowledge(10**30, **who)),
         ("by its number", lambda: results.acknowledge("1", **who)),
+        ("by its number", lambda: results.incident("1")),
+        ("is a list", lambda: results.incidents("shop")),
         ("who acts", lambda: results.acknowledge(1, by=" ")),
         ("assignee", lambda: results.assign(1, "", **who)),
         ("needs an end", lambda: results.mute(1, None, **who)),
