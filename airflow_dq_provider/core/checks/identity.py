@@ -7,7 +7,7 @@ fingerprint: digests of its arguments, from all of them down to those that say w
 import json
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import chain, count
@@ -70,19 +70,31 @@ def identify(checks: Sequence[Check]) -> list[Identity]:
     ]
 
 
-def choose_names(identities: Sequence[Identity], known: Sequence[KnownCheck] = ()) -> list[str]:
-    """The name of each check: the user's, the one that it had in the last run, or a new one."""
+def choose_names(
+    identities: Sequence[Identity],
+    known: Sequence[KnownCheck] = (),
+    read_former: Callable[[], Sequence[KnownCheck]] = tuple,
+) -> list[str]:
+    """The name of each check: the user's, the one that it had when it last ran, or a new one.
+
+    :param known: the checks of the last run.
+    :param read_former: gives those that only earlier runs had, and is called only if a check is not known.
+    """
     names = recognise(identities, known)
+    unknown = [index for index in range(len(identities)) if index not in names]
+    former = [check for check in read_former() if check.name not in names.values()] if unknown else []
+    returned = recognise([identities[index] for index in unknown], former)
+    names |= {unknown[place]: name for place, name in returned.items()}
     labels = Counter(identity.label for identity in identities)
     subjects = Counter(_digest_at(identity.fingerprint, _LIKENESSES - 1) for identity in identities)
-    known_by_label = _by_label(known, labels)
+    known_by_label, former_by_label = _by_label(known, labels), _by_label(former, labels)
     taken = set(names.values())
     for index, identity in enumerate(identities):
-        before = known_by_label[identity.label]
+        before = known_by_label[identity.label] or former_by_label[identity.label]
         # With no other of its kind, then or now, it is the same check whatever was edited.
         if index not in names and labels[identity.label] == len(before) == 1 and before[0].name not in taken:
             names[index] = before[0].name
-    taken |= {check.name for check in known}
+    taken |= {check.name for check in (*known, *former)}
     for index, identity in enumerate(identities):
         if index not in names:
             subject = _digest_at(identity.fingerprint, _LIKENESSES - 1)

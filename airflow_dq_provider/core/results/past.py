@@ -30,6 +30,9 @@ class Past(Protocol):
     def known_checks(self) -> Sequence[KnownCheck]:
         """The checks of the latest run that reached a verdict."""
 
+    def former_checks(self) -> Sequence[KnownCheck]:
+        """Those that only earlier runs had, and whose results are kept under the names that they had then."""
+
     def points(
         self, name: str, before: datetime, since: datetime | None = None, wanted: TimeFilter | None = None
     ) -> Iterable[Point]:
@@ -108,6 +111,10 @@ class SummaryPast:
 
     def known_checks(self) -> Sequence[KnownCheck]:
         return self._known
+
+    def former_checks(self) -> Sequence[KnownCheck]:
+        """None, since each summary's results are found under today's names."""
+        return ()
 
     def points(
         self, name: str, before: datetime, since: datetime | None = None, wanted: TimeFilter | None = None

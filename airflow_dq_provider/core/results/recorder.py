@@ -64,6 +64,9 @@ class Recorder:
     def known_checks(self) -> Sequence[KnownCheck]:
         return self._read(lambda past: past.known_checks())
 
+    def former_checks(self) -> Sequence[KnownCheck]:
+        return self._read(lambda past: past.former_checks())
+
     def accepted_since(self, name: str) -> datetime | None:
         return self._read(lambda past: past.accepted_since(name))
 

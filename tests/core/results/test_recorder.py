@@ -122,3 +122,18 @@ def test_pruning_leaves_a_failing_check_its_baseline(run, results, check, rows):
     assert results.prune("2026-01-05").runs == 3
     assert [run(day, rows, [check], results=results).status for day in (6, 7)] == ["failed"] * 2
     assert run(8, 100, [check], results=results).status == "passed"
+
+
+def test_a_check_that_is_put_back_finds_its_past(run, results):
+    nulls = {**DRIFT, "filter": "amount IS NULL"}
+    run(1, 100, results=results)
+    run(2, 100, [DRIFT, nulls], results=results)
+    run(3, 100, [nulls], results=results)
+    back, _ = run(4, 1, [DRIFT, nulls], results=results).checks
+    assert (back.name, back.status, back.baseline) == ("rowCount", "failed", 100)
+
+
+def test_a_lone_check_is_itself_after_another_list_has_run(run, results):
+    run(1, 100, [{**DRIFT, "filter": "1 = 1"}], results=results)
+    run(2, 100, [NOT_NULL], results=results)
+    assert run(3, 1, [{**DRIFT, "filter": "3 = 3"}], results=results).checks[0].baseline == 100

@@ -15,6 +15,7 @@ from airflow_dq_provider.core.table.past import Point
 
 # Drift mostly stops within the first page. Learned limits read on, in pages that grow.
 _FIRST_PAGE, _LARGEST_PAGE = 8, 512
+_RUNS_THAT_A_CHECK_MAY_MISS = 500
 
 
 class StoredPast:
@@ -23,15 +24,24 @@ class StoredPast:
         self._series_id = series_id
 
     def known_checks(self) -> list[KnownCheck]:
-        rows = self._read(
-            sa.select(results.c.check_name, results.c.fingerprint, results.c.check_filter, results.c.baseline)
-            .where(series.c.series_id == self._series_id, results.c.run_key == series.c.judged_run_key)
-            .order_by(results.c.check_number)
+        return self._checks(self._in_the_judged_run)
+
+    def former_checks(self) -> list[KnownCheck]:
+        recent = (
+            sa.select(runs.c.run_key)
+            .where(runs.c.series_id == self._series_id)
+            .order_by(runs.c.run_order.desc())
+            .limit(_RUNS_THAT_A_CHECK_MAY_MISS)
+            .subquery()
         )
-        return [
-            KnownCheck(name, fingerprint, filter, baseline is not None)
-            for name, fingerprint, filter, baseline in rows
-        ]
+        current = sa.select(results.c.check_id).where(self._in_the_judged_run).correlate(None)
+        last = (
+            sa.select(results.c.check_id, sa.func.max(results.c.run_order).label("run_order"))
+            .where(results.c.run_key == recent.c.run_key, results.c.check_id.not_in(current))
+            .group_by(results.c.check_id)
+            .subquery()
+        )
+        return self._checks(results.c.check_id == last.c.check_id, results.c.run_order == last.c.run_order)
 
     def times(self, before: datetime) -> Iterator[datetime]:
         query = sa.select(runs.c.run_order, runs.c.run_time).where(runs.c.series_id == self._series_id)
@@ -67,6 +77,21 @@ class StoredPast:
         in_force = checks.c.muted_until > datetime.now(UTC)
         rows = self._read(checks.select().where(checks.c.series_id == self._series_id, in_force))
         return {row.check_name: Mute(row.muted_until, row.mute_reason) for row in rows}
+
+    @property
+    def _in_the_judged_run(self) -> Any:
+        return sa.and_(series.c.series_id == self._series_id, results.c.run_key == series.c.judged_run_key)
+
+    def _checks(self, *conditions: Any) -> list[KnownCheck]:
+        rows = self._read(
+            sa.select(results.c.check_name, results.c.fingerprint, results.c.check_filter, results.c.baseline)
+            .where(*conditions)
+            .order_by(results.c.run_order.desc(), results.c.check_number)
+        )
+        return [
+            KnownCheck(name, fingerprint, filter, baseline is not None)
+            for name, fingerprint, filter, baseline in rows
+        ]
 
     def _group_figures(self, of_check: Any, orders: list[int]) -> dict[int, Any]:
         """These are large, so they are read for the wanted runs only."""

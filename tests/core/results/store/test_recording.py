@@ -180,3 +180,13 @@ def test_forgetting_a_series_leaves_the_others(results, url):
         "dq_deliveries",
     }
     assert counts["dq_results"] == counts["dq_failures"] == 1
+
+
+def test_former_checks_are_as_they_last_ran(results):
+    results.record(run(1, *(check("passed", name, fingerprint="old") for name in "abc")))
+    results.record(run(2, *(check("passed", name, fingerprint="new") for name in "bc")))
+    results.record(run(3, check("passed", "c")))
+    results.record(run(4))
+    results.record(run(1, check("passed", "d"), task_id="other"))
+    former = results.past(SERIES).former_checks()
+    assert [(each.name, each.fingerprint) for each in former] == [("b", "new"), ("a", "old")]
