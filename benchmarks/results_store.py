@@ -88,7 +88,7 @@ def a_task(url: str) -> Callable[[], None]:
             past.known_checks()
             past.mutes()
             for check in new.checks:
-                past.accepted_since(check.name)
+                past.accepted(check.name, new.time)
                 assert len(list(islice(past.points(check.name, new.time), LOOKBACK))) == LOOKBACK
             store.record(new)
 

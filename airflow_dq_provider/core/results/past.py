@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from airflow_dq_provider.core.checks.identity import Identity, KnownCheck, choose_names, recognise
 from airflow_dq_provider.core.results.report import CheckResult, Report
-from airflow_dq_provider.core.table.past import Point
+from airflow_dq_provider.core.table.past import AcceptedRuns, Point
 
 __all__ = ["CheckPast", "EarlierRun", "KnownCheck", "Mute", "Past", "SummaryPast"]
 
@@ -41,8 +41,8 @@ class Past(Protocol):
     def times(self, before: datetime) -> Iterable[datetime]:
         """The times of the runs up to ``before``, newest first, read on demand."""
 
-    def accepted_since(self, name: str) -> datetime | None:
-        """The time of the first run at the level that a person last accepted."""
+    def accepted(self, name: str, time: datetime) -> AcceptedRuns | None:
+        """The latest that had begun by that time."""
 
     def mutes(self) -> Mapping[str, Mute]:
         """Those that are in force."""
@@ -57,8 +57,8 @@ class CheckPast:
     time: datetime
 
     @property
-    def accepted_since(self) -> datetime | None:
-        return self.past.accepted_since(self.name)
+    def accepted(self) -> AcceptedRuns | None:
+        return self.past.accepted(self.name, self.time)
 
     def times(self) -> Iterable[datetime]:
         return self.past.times(self.time)
@@ -137,7 +137,7 @@ class SummaryPast:
     def times(self, before: datetime) -> Iterator[datetime]:
         return (run.time for run in self._runs if run.precedes(before))
 
-    def accepted_since(self, name: str) -> None:
+    def accepted(self, name: str, time: datetime) -> None:
         return None
 
     def mutes(self) -> Mapping[str, Mute]:

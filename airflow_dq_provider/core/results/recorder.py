@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 from airflow_dq_provider.core.results.past import KnownCheck, Mute, Past, TimeFilter
 from airflow_dq_provider.core.results.report import Report
 from airflow_dq_provider.core.results.store.errors import StoreError
-from airflow_dq_provider.core.table.past import Point
+from airflow_dq_provider.core.table.past import AcceptedRuns, Point
 
 if TYPE_CHECKING:
     from airflow_dq_provider.core.results.store import ResultsStore
@@ -67,8 +67,8 @@ class Recorder:
     def former_checks(self) -> Sequence[KnownCheck]:
         return self._read(lambda past: past.former_checks())
 
-    def accepted_since(self, name: str) -> datetime | None:
-        return self._read(lambda past: past.accepted_since(name))
+    def accepted(self, name: str, time: datetime) -> AcceptedRuns | None:
+        return self._read(lambda past: past.accepted(name, time))
 
     def mutes(self) -> Mapping[str, Mute]:
         return self._read(lambda past: past.mutes())

@@ -169,7 +169,10 @@ class Aggregation(Total):
                 f"There are {len(groups):,} groups by {', '.join(by)}, and a check can follow"
                 f" {MAX_REMEMBERED:,} from run to run; for more, give it a window and no change"
             )
-        return groups_finding(fields, self.subject(), by, groups, remember=remember)
+        finding = groups_finding(fields, self.subject(), by, groups, remember=remember)
+        if seeks_missing and judge.knows_no_groups and not (self.limits or finding.anomaly or finding.empty):
+            finding.unjudged = True
+        return finding
 
     def _by(self, table: Table) -> list[str]:
         return [table.column(name).name for name in self.group_by]

@@ -21,6 +21,14 @@ class Point:
     """The columns whose values are the keys of those figures."""
 
 
+@dataclass(frozen=True)
+class AcceptedRuns:
+    """The times of the first and the last run of an incident that a person has accepted as a new level."""
+
+    first: datetime
+    last: datetime
+
+
 class Past(Protocol):
     """One check's past, up to the present run."""
 
@@ -29,8 +37,8 @@ class Past(Protocol):
         """The present run's place in order. None without a scheduler, where it is the run's ``now``."""
 
     @property
-    def accepted_since(self) -> datetime | None:
-        """The time of the first run at a level that a person has accepted."""
+    def accepted(self) -> AcceptedRuns | None:
+        """The latest that had begun by the present run."""
 
     def times(self) -> Iterable[datetime]:
         """When the earlier runs were, newest first, read on demand."""
@@ -47,7 +55,7 @@ class Past(Protocol):
 class NoPast:
     """That of a table which is no check's own view."""
 
-    time = accepted_since = None
+    time = accepted = None
 
     def times(self) -> Iterable[datetime]:
         return ()

@@ -137,3 +137,36 @@ def test_a_lone_check_is_itself_after_another_list_has_run(run, results):
     run(1, 100, [{**DRIFT, "filter": "1 = 1"}], results=results)
     run(2, 100, [NOT_NULL], results=results)
     assert run(3, 1, [{**DRIFT, "filter": "3 = 3"}], results=results).checks[0].baseline == 100
+
+
+BOTH_WAYS = {**DRIFT, "max": 10}
+
+
+@pytest.mark.parametrize("first", [10, 900])
+def test_the_accepted_level_is_where_the_incident_ended(run, results, first):
+    for day, rows in enumerate([100, 100, first, 50], 1):
+        run(day, rows, [BOTH_WAYS], results=results)
+    results.accept(1, by="ana", reason="a partner left")
+    [check] = run(5, 50, [BOTH_WAYS], results=results).checks
+    assert (check.status, check.baseline) == ("passed", 50)
+
+
+def test_a_rerun_is_judged_by_the_level_that_was_accepted_for_its_time(run, results):
+    for day, rows in enumerate([100, 100, 50, 50, 10], 1):
+        if not run(day, rows, results=results):
+            results.accept(results.incidents()[0].id, by="ana", reason="a partner left")
+    run(4, 1, results=results)
+    assert [run(day, 50, results=results).checks[0].baseline for day in (2, 4)] == [100, 50]
+
+
+def test_a_level_that_has_not_begun_does_not_take_the_past_away(run, results):
+    run(1, 100, results=results)
+    [check] = run(2, 1, [{**DRIFT, "baseline_since": "2026-01-10"}], results=results).checks
+    assert (check.status, check.baseline) == ("failed", 100)
+
+
+def test_in_an_outage_no_check_passes_that_could_not_look_for_missing_groups(run, damaged):
+    floor, ceiling = ({"rule": "rowCount", "group_by": "amount", end: 5} for end in ("min", "max"))
+    first = run(1, 5, [floor, ceiling])
+    assert statuses(run(2, 5, [floor, ceiling], results=damaged)) == ["error", "passed"]
+    assert statuses(run(2, 5, [floor, ceiling], results=damaged, history=[first])) == ["passed", "passed"]

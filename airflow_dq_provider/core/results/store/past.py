@@ -10,8 +10,8 @@ from airflow_dq_provider.core.basics.times import to_micros
 from airflow_dq_provider.core.results.past import KnownCheck, Mute
 from airflow_dq_provider.core.results.store.database import Database
 from airflow_dq_provider.core.results.store.rows import digest, exact_figures
-from airflow_dq_provider.core.results.store.tables import checks, results, runs, series
-from airflow_dq_provider.core.table.past import Point
+from airflow_dq_provider.core.results.store.tables import checks, incidents, results, runs, series
+from airflow_dq_provider.core.table.past import AcceptedRuns, Point
 
 # Drift mostly stops within the first page. Learned limits read on, in pages that grow.
 _FIRST_PAGE, _LARGEST_PAGE = 8, 512
@@ -68,10 +68,23 @@ class StoredPast:
                 groups = figures.get(row.run_order) or {}
                 yield Point(row.run_time, row.status, **exact_figures(row._mapping), **groups)
 
-    def accepted_since(self, name: str) -> datetime | None:
+    def accepted(self, name: str, time: datetime) -> AcceptedRuns | None:
+        """Only the latest level outlives its incident, which pruning removes."""
         check_id = digest(self._series_id, name)
-        rows = self._read(sa.select(checks.c.accepted_since).where(checks.c.check_id == check_id))
-        return rows[0].accepted_since if rows else None
+        decided = self._read(sa.select(checks.c.accepted_since).where(checks.c.check_id == check_id))
+        if not decided or (latest := decided[0].accepted_since) is None:
+            return None
+        newest = (
+            sa.select(incidents.c.opened_at, incidents.c.last_failed_at)
+            .where(incidents.c.check_id == check_id, incidents.c.resolution == "accepted")
+            .order_by(incidents.c.opened_at.desc())
+            .limit(1)
+        )
+        if latest <= time:
+            found = self._read(newest.where(incidents.c.last_failed_at >= latest))
+            return AcceptedRuns(latest, found[0].last_failed_at if found else latest)
+        found = self._read(newest.where(incidents.c.opened_at <= time, incidents.c.last_failed_at < latest))
+        return AcceptedRuns(*found[0]) if found else None
 
     def mutes(self) -> dict[str, Mute]:
         in_force = checks.c.muted_until > datetime.now(UTC)

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cached_property
+from itertools import takewhile
 
 from airflow_dq_provider.core.basics.times import MICROSECOND
 from airflow_dq_provider.core.config.windows import Window
@@ -23,6 +24,7 @@ from airflow_dq_provider.core.rules.support.seasons import (
     season_of,
 )
 from airflow_dq_provider.core.rules.support.total_findings import GroupVerdict
+from airflow_dq_provider.core.table.past import AcceptedRuns
 from airflow_dq_provider.core.table.table import Table
 
 _RECENT = timedelta(weeks=1)
@@ -34,10 +36,12 @@ class Judge(ABC):
 
     def __init__(self, table: Table, baseline_since: datetime | None, by: Sequence[str]) -> None:
         self._table = table
-        self._baseline_since = baseline_since
         self._by = by
         self._time = table.past.time or table.clock.as_of
         self._group_count = 1
+        # A run from before the new level is judged as it was then.
+        reached = max(self._time, table.window.end) if table.window else self._time
+        self._baseline_since = baseline_since if baseline_since and baseline_since <= reached else None
 
     @abstractmethod
     def _judge(self, key: GroupKey, figure: Decimal | None, figures: Mapping[int, Outcome]) -> Verdict: ...
@@ -46,6 +50,11 @@ class Judge(ABC):
     def needs_every_group(self) -> bool:
         """Whether later runs depend on this one's summary for every group, and not only the failing ones."""
         return self._table.window is None
+
+    @property
+    def knows_no_groups(self) -> bool:
+        """Whether it has nothing to tell a missing group by."""
+        return self._table.window is None and not self._results.latest()
 
     @cached_property
     def windows(self) -> Mapping[int, Window]:
@@ -104,10 +113,12 @@ class Judge(ABC):
         return EarlierResults(self._table.past.points(self._since), self._by)
 
     @cached_property
+    def _accepted(self) -> AcceptedRuns | None:
+        return self._table.past.accepted
+
+    @property
     def _accepted_since(self) -> datetime | None:
-        """A rerun of a day before that is judged as it was then."""
-        since = self._table.past.accepted_since
-        return since if since and since <= self._time else None
+        return self._accepted.first if self._accepted else None
 
     @cached_property
     def _since(self) -> datetime | None:
@@ -143,9 +154,13 @@ class ByDrift(Judge):
         self._drift = drift
 
     def _judge(self, key: GroupKey, figure: Decimal | None, figures: Mapping[int, Outcome]) -> Verdict:
-        return (
-            Verdict(None, NO_VALUES) if figure is None else self._drift.judge(figure, self._results.of(key))
-        )
+        if figure is None:
+            return Verdict(None, NO_VALUES)
+        earlier = self._results.of(key)
+        if (accepted := self._accepted) and accepted.last < self._time:
+            # The figure may have moved during the incident. What a person accepted is where it ended.
+            earlier = takewhile(lambda result: result.time >= accepted.last, earlier)
+        return self._drift.judge(figure, earlier)
 
 
 class ByWindows(Judge):

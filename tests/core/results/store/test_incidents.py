@@ -5,6 +5,7 @@ from random import Random
 import pytest
 
 from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.table.past import AcceptedRuns
 from tests.core.results.store.runs import SERIES, check, day, record_days, run, stretches
 
 
@@ -127,7 +128,8 @@ def test_accepting_ends_an_incident_as_a_pass_would(results):
     results.record(run(3, "failed"))
     results.record(run(4, "failed", try_number=2))
     assert stretches(results) == [([2, 3, 4], 9), ([5], None)]
-    assert results.past(SERIES).accepted_since("rowCount") == day(2)
+    assert results.past(SERIES).accepted("rowCount", day(5)) == AcceptedRuns(day(2), day(4))
+    assert results.past(SERIES).accepted("rowCount", day(1)) is None
 
 
 @pytest.mark.parametrize("server", ["sqlite"], indirect=True)

@@ -44,7 +44,7 @@ def test_a_store_of_version_1_opens_whole(tmp_path):
         assert [each.action for each in store.incident(3).actions] == ["acknowledge", "assign", "mute"]
         past = store.past(SERIES)
         assert [point.observed for point in past.points("rowCount", day(9))] == [5] * 4
-        assert past.accepted_since("rowCount") == day(3)
+        assert past.accepted("rowCount", day(9)).first == day(3)
         assert store.deliveries(SERIES) == {"rowCount": {"status": "failed"}}
         store.record(run(4, "passed", try_number=2))
         assert (len(store.history([series.id])), store.incidents()) == (5, [])
