@@ -63,7 +63,7 @@ class Request:
         connections: Connections | None = None,
     ) -> Report:
         started = perf_counter()
-        names = choose_names(self.identities, past.known_checks())
+        names = choose_names(self.identities, past.known_checks(), past.former_checks)
         time = datetime.fromisoformat(run.time) if run else None
 
         def start(provisional: bool) -> Started:
