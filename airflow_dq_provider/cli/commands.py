@@ -16,6 +16,7 @@ from airflow_dq_provider.cli.inputs import (
     read_connections,
     read_history,
     read_options,
+    read_series,
     read_source,
 )
 from airflow_dq_provider.cli.progress import watched
@@ -69,6 +70,7 @@ def _run(arguments: Namespace, output: TextIO) -> int:
             as_written=written,
             history=history,
             results=arguments.results,
+            series=read_series(arguments, source, checks, options),
             cancellation=cancellation,
             progress=progress,
             **options,

@@ -4,7 +4,7 @@ import json
 import os
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,9 @@ from airflow_dq_provider.core.checks.plain_yaml import Document, YamlError, read
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.results.report import Report, SummaryError
+from airflow_dq_provider.core.results.series import series_of
 from airflow_dq_provider.core.running.references import Locate, locate_in
+from airflow_dq_provider.core.running.request import Request
 from airflow_dq_provider.core.table.sources import Reference
 
 Checks = list[dict[str, Any]]
@@ -37,6 +39,13 @@ def read_checks(arguments: Namespace) -> tuple[Checks, Checks]:
     """As they are written, and with their templates filled."""
     written = read_check_file(arguments.checks)
     return written, fill_templates(arguments.checks, written, _once_each(arguments.variables or ()))
+
+
+def read_series(arguments: Namespace, source: object, checks: Checks, options: Mapping[str, Any]) -> str:
+    """Each check file has a past of its own, or like checks in two would be taken for one that was edited."""
+    if arguments.series:
+        return str(arguments.series)
+    return series_of(Request(checks, options).series(source, None), {"checks": Path(arguments.checks).stem})
 
 
 def read_source(arguments: Namespace) -> object:

@@ -92,6 +92,11 @@ def _add_source(parser: ArgumentParser) -> None:
 def _add_past(parser: ArgumentParser) -> None:
     add_store(parser)
     parser.add_argument(
+        "--series",
+        metavar="NAME",
+        help="runs with this name share a past in the store (default: by source, filter and the file's name)",
+    )
+    parser.add_argument(
         "--history",
         action="extend",
         nargs="+",

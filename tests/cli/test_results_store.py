@@ -61,6 +61,15 @@ def test_an_accepted_level_becomes_the_baseline(dqcheck, run_on, monkeypatch):
     assert run_on(6, DRIFT).code == 1
 
 
+def test_each_check_file_has_its_own_past_unless_a_series_is_named(dqcheck, shop):
+    Path("strict.yml").write_text("checks: [{rule: minValue, field: id, value: 2}]")
+    Path("loose.yml").write_text("checks: [{rule: minValue, field: id, value: 0}]")
+    for store, series, open_incidents in [("apart.db", [], 1), ("shared.db", ["--series", "orders"], 0)]:
+        for name in ("strict.yml", "loose.yml"):
+            dqcheck("run", name, *ON_ORDERS, "--results", store, *series)
+        assert len(json.loads(dqcheck("incidents", "--results", store, "--json").out)) == open_incidents
+
+
 def test_pruning_and_forgetting(dqcheck, run_on):
     for day in (1, 2, 3):
         run_on(day, FAILS)
