@@ -1,6 +1,7 @@
 """The constraints of MySQL and MariaDB, and the end of a table's primary key."""
 
 from airflow_dq_provider.core.engines.catalogue import Catalogue, Guarantees
+from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Kind, Relation
 from airflow_dq_provider.core.sql.value import Sql
 
@@ -22,7 +23,10 @@ class MySQLCatalogue(Catalogue):
         return self._top_of(table, leading[0].sql) if leading else None
 
     def _primary_key(self, table: Relation) -> list[str]:
-        return [row[4] for row in self.fetch(f"SHOW KEYS FROM {table.sql} WHERE Key_name = 'PRIMARY'")]
+        try:
+            return [row[4] for row in self.fetch(f"SHOW KEYS FROM {table.sql} WHERE Key_name = 'PRIMARY'")]
+        except CheckError:  # A grant on some columns does not include the keys.
+            return []
 
     def _is_whole_innodb(self, table: Relation) -> bool:
         """A role that is granted only some columns reads a subquery, and may see only a part of the key."""
