@@ -12,7 +12,7 @@ def read_length(value: object) -> timedelta:
         return value
     if not isinstance(value, str):
         return read_duration(value)
-    short = re.sub(r"(\d+):(\d\d):(\d\d(\.\d+)?)$", r"\1h \2m \3s", value.removeprefix("-"))
+    short = re.sub(r"\b(\d+):(\d\d):(\d\d(\.\d+)?)$", r"\1h \2m \3s", value.removeprefix("-"))
     length = read_duration(re.sub(r"\b(week|day|hour|minute|second)s?\b", lambda unit: unit[0][0], short))
     return -length if value.startswith("-") else length
 
