@@ -189,10 +189,9 @@ def test_within_one_source(store, meet):
     meet(store, store)
 
 
-@BOTH
 @pytest.mark.slow
-def test_as_the_reference(store, open_store, meet):
-    meet(open_store("postgresql"), store)
+def test_as_the_reference(store, open_store):
+    assert_values_meet(open_store("postgresql"), store)
 
 
 @BOTH
