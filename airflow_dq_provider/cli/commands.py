@@ -6,10 +6,9 @@ import logging
 import sys
 from argparse import Namespace
 from contextlib import redirect_stdout
-from pathlib import Path
 from typing import TextIO
 
-from airflow_dq_provider.cli.exits import ANOMALY, ERROR, PASSED, complain, without_controls
+from airflow_dq_provider.cli.exits import ERROR, PASSED, complain, without_controls
 from airflow_dq_provider.cli.inputs import (
     import_rules,
     read_checks,
@@ -19,9 +18,11 @@ from airflow_dq_provider.cli.inputs import (
     read_series,
     read_source,
 )
+from airflow_dq_provider.cli.outputs import exit_code, verify_destinations, write_file, write_or_print
 from airflow_dq_provider.cli.progress import watched
-from airflow_dq_provider.core import evaluate, explain
-from airflow_dq_provider.core.errors import ConfigurationError, DataQualityError
+from airflow_dq_provider.core import evaluate, explain, load_checks
+from airflow_dq_provider.core.checks.suites import is_suite
+from airflow_dq_provider.core.errors import DataQualityError
 
 # The command says itself that the store is down. Without a handler, Python would say it once more.
 logging.getLogger("airflow_dq_provider.core.results").addHandler(logging.NullHandler())
@@ -31,6 +32,7 @@ def dispatch(arguments: Namespace) -> int:
     command = {
         "run": _run,
         "explain": _explain,
+        "validate": _validate,
         "suggest": _suggest,
         "schema": _schema,
         "incidents": _incidents,
@@ -57,10 +59,13 @@ def dispatch(arguments: Namespace) -> int:
 
 
 def _run(arguments: Namespace, output: TextIO) -> int:
+    if is_suite(arguments.checks):
+        from airflow_dq_provider.cli.suite_commands import run_suite
+
+        return run_suite(arguments, output)
     written, checks = read_checks(arguments)
     options, history = read_options(arguments), read_history(arguments.history)
-    _verify_destination("--html", arguments.html, arguments)
-    _verify_destination("--anomalies-path", arguments.anomalies_path, arguments)
+    verify_destinations(arguments, "--html", "--junit", "--anomalies-path")
     source, connections = read_source(arguments), read_connections(arguments)
     report = watched(
         lambda cancellation, progress: evaluate(
@@ -83,29 +88,51 @@ def _run(arguments: Namespace, output: TextIO) -> int:
 
         print_summary(report, arguments.rows, output)
     if arguments.html:
-        _write(Path(arguments.html), report.to_html())
+        write_file(arguments.html, report.to_html())
+    if arguments.junit:
+        from airflow_dq_provider.cli.junit import junit_xml
+
+        write_file(arguments.junit, junit_xml({report.source: report}, {}))
     if report.store_error:
         complain(f"This run was not stored. {report.store_error}")
-    return {"failed": ANOMALY, "error": ERROR}.get(report.status, PASSED)
+    return exit_code([report])
 
 
 def _explain(arguments: Namespace, output: TextIO) -> int:
+    if is_suite(arguments.checks):
+        from airflow_dq_provider.cli.suite_commands import explain_suite
+
+        for table, statements in explain_suite(arguments):
+            print(f"-- Table {table}", file=output)
+            _print_statements(statements, output)
+        return PASSED
     _, checks = read_checks(arguments)
     source, connections = read_source(arguments), read_connections(arguments)
-    statements = explain(source, checks, connections=connections, **read_options(arguments))
+    _print_statements(explain(source, checks, connections=connections, **read_options(arguments)), output)
+    return PASSED
+
+
+def _print_statements(statements: list[str], output: TextIO) -> None:
     if not statements:
         print("-- These checks need no more than the list of the table's columns.", file=output)
     for number, statement in enumerate(statements, 1):
         print(f"-- Statement {number} of {len(statements)}\n{without_controls(statement)};", file=output)
+
+
+def _validate(arguments: Namespace, output: TextIO) -> int:
+    from airflow_dq_provider.cli.suite_commands import validate_suite
+    from airflow_dq_provider.cli.tables import counted
+
+    if is_suite(arguments.checks):
+        return validate_suite(arguments, output)
+    print(f"{arguments.checks} is valid: {counted(len(load_checks(arguments.checks)), 'check')}", file=output)
     return PASSED
 
 
 def _suggest(arguments: Namespace, output: TextIO) -> int:
     from airflow_dq_provider.core.suggest import suggest
 
-    _verify_destination("--output", arguments.output, arguments)
-    if arguments.output and Path(arguments.output).exists() and not arguments.force:
-        raise ConfigurationError(f"{arguments.output} exists; give --force to replace it")
+    verify_destinations(arguments, "--output")
     source, options = read_source(arguments), read_options(arguments)
     text = watched(
         lambda cancellation, progress: suggest(
@@ -116,11 +143,7 @@ def _suggest(arguments: Namespace, output: TextIO) -> int:
             **options,
         )
     )
-    if arguments.output:
-        _write(Path(arguments.output), text)
-        print(f"Wrote {arguments.output}", file=sys.stderr)
-    else:
-        output.write(text)
+    write_or_print(arguments.output, text, output)
     return PASSED
 
 
@@ -141,19 +164,3 @@ def _results(arguments: Namespace, output: TextIO) -> int:
     from airflow_dq_provider.cli.store_commands import results
 
     return results(arguments, output)
-
-
-def _verify_destination(flag: str, path: str | None, arguments: Namespace) -> None:
-    references = [source for _, source in getattr(arguments, "connections", None) or ()]
-    inputs = filter(None, (arguments.source, getattr(arguments, "checks", None), *references))
-    if path and Path(path).resolve() in {Path(each).resolve() for each in inputs}:
-        raise ConfigurationError(f"{flag} would overwrite {path}, which this command reads")
-    if path and arguments.results:
-        from airflow_dq_provider.core.results.store import ResultsStore
-
-        ResultsStore(arguments.results).refuse_as_output(flag, path)
-
-
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")

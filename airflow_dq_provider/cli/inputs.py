@@ -37,8 +37,10 @@ def import_rules(modules: Sequence[str]) -> None:
 
 def read_checks(arguments: Namespace) -> tuple[Checks, Checks]:
     """As they are written, and with their templates filled."""
+    if arguments.select:
+        raise ConfigurationError(f"--select is for a suite, and {arguments.checks} is a check file")
     written = read_check_file(arguments.checks)
-    return written, fill_templates(arguments.checks, written, _once_each(arguments.variables or ()))
+    return written, fill_templates(arguments.checks, written, read_pairs(arguments.variables))
 
 
 def read_series(arguments: Namespace, source: object, checks: Checks, options: Mapping[str, Any]) -> str:
@@ -64,7 +66,7 @@ def read_source(arguments: Namespace) -> object:
 
 def read_connections(arguments: Namespace) -> Locate:
     """With ``--conn-id``, an id that ``--connection`` does not give is Airflow's too."""
-    given = _once_each(arguments.connections or ())
+    given = read_pairs(arguments.connections)
 
     def locate(reference: Reference) -> object:
         if reference.conn_id in given or not arguments.conn_id:
@@ -88,7 +90,7 @@ def read_options(arguments: Namespace) -> dict[str, Any]:
     readers = {"parameters": _parameter, "file_options": _text_or_yaml, "computed_fields": _sql_or_cast}
     for name, read in readers.items():
         if name in options:
-            options[name] = {key: read(text) for key, text in _once_each(options[name]).items()}
+            options[name] = {key: read(text) for key, text in read_pairs(options[name]).items()}
     return options
 
 
@@ -106,9 +108,9 @@ def _read_summary(path: Path) -> Report:
         ) from None
 
 
-def _once_each(pairs: Pairs) -> dict[str, str]:
+def read_pairs(pairs: Pairs | None) -> dict[str, str]:
     values: dict[str, str] = {}
-    for name, value in pairs:
+    for name, value in pairs or ():
         if values.setdefault(name, value) != value:
             raise ConfigurationError(f"'{name}' is given two different values")
     return values

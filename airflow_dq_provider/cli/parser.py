@@ -10,6 +10,7 @@ from airflow_dq_provider.cli.exits import ERROR, complain
 from airflow_dq_provider.cli.store_parser import add_incident_commands, add_results_commands, add_store
 
 SOURCE_VARIABLE = "DQCHECK_SOURCE"
+MAX_JOBS = 64
 
 
 class _Parser(ArgumentParser):
@@ -36,20 +37,30 @@ def build_parser() -> ArgumentParser:
         return each
 
     command(
-        "run", "run the checks in a YAML file", _add_checks, _add_imports, _add_source, _add_past, _add_output
+        "run", "run a check file or a suite", _add_checks, _add_imports, _add_source, _add_past, _add_output
     )
     command("explain", "print the SQL that would run", _add_checks, _add_imports, _add_source)
+    command(
+        "validate", "find the mistakes in a check file or a suite, with no database", _add_file, _add_imports
+    )
     command("suggest", "profile a table and write checks to start from", _add_source, _add_suggestions)
-    command("schema", "print the JSON Schema of check files, for editors", _add_imports)
+    command("schema", "print the JSON Schema of check files and suites, for editors", _add_imports)
     command("incidents", "list incidents, or act on one", add_store, add_incident_commands)
     command("results", "remove old runs from the results store", add_store, add_results_commands)
     return parser
 
 
+def _add_file(parser: ArgumentParser) -> None:
+    parser.add_argument("checks", metavar="CHECKS", help="a check file, or a suite's file or folder")
+    _add_list(parser, "--select", "only these of a suite: tables, patterns such as 'stg_*', or tag:NAME")
+
+
 def _add_checks(parser: ArgumentParser) -> None:
-    parser.add_argument("checks", metavar="CHECKS", help="a YAML file with a top-level 'checks:' list")
+    _add_file(parser)
     _add_pairs(parser, "--var", "variables", "fills {{ NAME }} in the checks")
-    _add_pairs(parser, "--connection", "connections", "the URL or path that a check's ref_conn_id stands for")
+    _add_pairs(
+        parser, "--connection", "connections", "the URL or path that a conn_id or ref_conn_id stands for"
+    )
 
 
 def _add_imports(parser: ArgumentParser) -> None:
@@ -107,9 +118,13 @@ def _add_past(parser: ArgumentParser) -> None:
 
 
 def _add_output(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs", type=_jobs, default=4, metavar="N", help="tables of a suite to check at once (default: 4)"
+    )
     results = parser.add_argument_group("output")
     results.add_argument("--json", action="store_true", help="print the summary as JSON, not as tables")
     results.add_argument("--html", metavar="FILE", help="also write the Source Records page")
+    results.add_argument("--junit", metavar="FILE", help="also write JUnit XML, a test case for each check")
     results.add_argument("--anomalies-path", metavar="FILE", help="also write every offending row")
     _add_list(results, "--source-columns", "more columns to show of an offending row, or '*'")
     results.add_argument(
@@ -147,6 +162,12 @@ def _names(text: str) -> list[str]:
 
 def _window(text: str) -> str | list[str]:
     return text.split("/", 1) if "/" in text else text
+
+
+def _jobs(text: str) -> int:
+    if not 0 < _count(text) <= MAX_JOBS:
+        raise ArgumentTypeError(f"{text!r} is not from 1 to {MAX_JOBS}")
+    return int(text)
 
 
 def _count(text: str) -> int:

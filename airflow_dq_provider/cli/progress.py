@@ -56,4 +56,5 @@ class _Ticker(Thread):
                 print(f"{step} ({seconds}s)", file=sys.stderr, flush=True)
                 logged = news
             self._finished.wait(0.5 if redraws else _LOG_AT_MOST_SECONDS)
-        print(_CLEAR_LINE * redraws, end="", file=sys.stderr, flush=True)
+        if redraws:
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)

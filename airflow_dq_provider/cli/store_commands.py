@@ -10,6 +10,7 @@ from airflow_dq_provider.cli.exits import PASSED
 from airflow_dq_provider.cli.incident_tables import print_incident, print_incidents
 from airflow_dq_provider.cli.inputs import see_every_connection
 from airflow_dq_provider.cli.store_parser import RESULTS_VARIABLE
+from airflow_dq_provider.cli.tables import counted
 from airflow_dq_provider.core.basics.times import format_instant
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.results.store import ResultsStore
@@ -36,7 +37,7 @@ def results(arguments: Namespace, output: TextIO) -> int:
         if arguments.action == "prune":
             pruned = store.prune(arguments.older_than)
             print(
-                f"Removed {_counted(pruned.runs, 'run')} and {_counted(pruned.incidents, 'incident')}",
+                f"Removed {counted(pruned.runs, 'run')} and {counted(pruned.incidents, 'incident')}",
                 file=output,
             )
         else:
@@ -95,10 +96,6 @@ def _forget(store: ResultsStore, arguments: Namespace) -> int:
     for series in gone:
         store.forget(series.id)
     return len(gone)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def _print_json(value: object, output: TextIO) -> None:

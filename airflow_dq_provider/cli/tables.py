@@ -39,5 +39,9 @@ def status_word(status: str) -> Text:
     return Text(status.upper(), f"bold {_COLOURS[status]}")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)

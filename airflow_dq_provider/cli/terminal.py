@@ -1,14 +1,14 @@
 """A summary as tables for a terminal."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TextIO
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from airflow_dq_provider.cli.tables import LOG_WIDTH, console_on, plain, status_word, table_of
+from airflow_dq_provider.cli.tables import LOG_WIDTH, console_on, counted, plain, status_word, table_of
 from airflow_dq_provider.core.results.parts import RecordAnomaly
 from airflow_dq_provider.core.results.report import STATUSES, CheckResult, Report
 from airflow_dq_provider.core.results.text_report import diff_line, lacks_key, printable, shortened
@@ -19,15 +19,48 @@ def print_summary(summary: Report, rows: int, file: TextIO) -> None:
     """The checks, what each bad one found, and last the verdict, which then stays on the screen."""
     with console_on(file) as console:
         console.print(_overview(summary.checks))
-        for check in summary.checks:
-            if check.remarks:
-                console.line()
-                console.print(Text.assemble(status_word(check.status), " ", plain(check.name, "bold")))
-                console.print(plain(check.remarks), soft_wrap=True)
-                _print_records(console, check, check.record_anomalies[:rows])
+        _print_findings(console, summary, rows)
         console.line()
         for line in [*map(plain, _hints(summary)), _verdict(summary)]:
             console.print(line, soft_wrap=True)
+
+
+def print_suite(reports: Mapping[str, Report], rows: int, seconds: float, file: TextIO) -> None:
+    """What each bad check found, and last one table of verdicts."""
+    with console_on(file) as console:
+        for name, report in reports.items():
+            if report.error:
+                console.line()
+                console.print(Text.assemble(status_word("error"), " ", plain(name, "bold")))
+                console.print(plain(report.error), soft_wrap=True)
+            _print_findings(console, report, rows, f"{name}: ")
+        verdicts = (
+            [
+                status_word(report.status),
+                plain(name),
+                plain(_tally(report.checks) or "none could run"),
+                plain(f"{report.duration_seconds:.2f}"),
+            ]
+            for name, report in reports.items()
+        )
+        console.line()
+        console.print(table_of(["Status", "Table", "Checks"], verdicts, ["Seconds"]))
+        console.line()
+        status = max((report.status for report in reports.values()), key=STATUSES.index)
+        tallies = [_tally([check for report in reports.values() for check in report.checks])]
+        if unchecked := sum(bool(report.error) for report in reports.values()):
+            tallies.append(f"{counted(unchecked, 'table')} not checked")
+        rest = f" {counted(len(reports), 'table')}: {', '.join(filter(None, tallies))} in {seconds:.2f}s"
+        console.print(Text.assemble(status_word(status), plain(rest)), soft_wrap=True)
+
+
+def _print_findings(console: Console, summary: Report, rows: int, prefix: str = "") -> None:
+    for check in summary.checks:
+        if check.remarks:
+            console.line()
+            console.print(Text.assemble(status_word(check.status), " ", plain(prefix + check.name, "bold")))
+            console.print(plain(check.remarks), soft_wrap=True)
+            _print_records(console, check, check.record_anomalies[:rows])
 
 
 def _overview(checks: Sequence[CheckResult]) -> Table:
@@ -87,11 +120,14 @@ def _hints(summary: Report) -> Iterable[str]:
         yield f"Every anomaly is in {summary.anomalies_path}"
 
 
-def _verdict(summary: Report) -> Text:
-    counts = Counter(check.status for check in summary.checks)
+def _tally(checks: Sequence[CheckResult]) -> str:
+    counts = Counter(check.status for check in checks)
     tally = ", ".join(f"{counts[status]} {status}" for status in reversed(STATUSES) if counts[status])
-    tally = tally.replace("error", "could not run")
-    rest = f" {summary.source}: {tally} in {summary.duration_seconds:.2f}s"
+    return tally.replace("error", "could not run")
+
+
+def _verdict(summary: Report) -> Text:
+    rest = f" {summary.source}: {_tally(summary.checks)} in {summary.duration_seconds:.2f}s"
     return Text.assemble(status_word(summary.status), plain(rest))
 
 

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from airflow_dq_provider.core.basics.templates import is_deferred
 from airflow_dq_provider.core.checks.building import build_check
+from airflow_dq_provider.core.checks.suites import SuiteTable
 from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.errors import ConfigurationError
 
@@ -22,16 +24,26 @@ def fill_templates(
         return checks
     filler = _Filler(variables)
     filled = [{**check, **filler.fill(_without_name(check))} for check in checks]
-    if filler.unfilled:
-        raise ConfigurationError(
-            "\n  ".join([f"{path} has templates that cannot be filled:", *filler.unfilled])
-        )
+    filler.verify_filled(path)
     for number, check in enumerate(filled, 1):
         try:
             with final_values():
                 build_check(check)
         except ConfigurationError as error:
             raise ConfigurationError(f"{path}: check {number}, once filled in: {error}") from None
+    return filled
+
+
+def fill_table(table: SuiteTable, variables: Mapping[str, str]) -> SuiteTable:
+    if not is_deferred([table.arguments, table.checks]):
+        return table
+    filler = _Filler(variables)
+    written = [
+        replace(check, arguments=check.arguments | filler.fill(_without_name(check.arguments)))
+        for check in table.written
+    ]
+    filled = replace(table, arguments=filler.fill(table.arguments), written=written)
+    filler.verify_filled(f"{table.place}: {table.name}")
     return filled
 
 
@@ -65,6 +77,11 @@ class _Filler:
         except Exception as error:  # A template can raise whatever an expression can.
             self.unfilled |= dict.fromkeys(self._advice(value) or [f"{value}: {error}"])
             return value
+
+    def verify_filled(self, what: str) -> None:
+        if self.unfilled:
+            heading = f"{what} has templates that cannot be filled:"
+            raise ConfigurationError("\n  ".join([heading, *self.unfilled]))
 
     def _render(self, template: str) -> str:
         def given_whole(found: re.Match[str]) -> str:

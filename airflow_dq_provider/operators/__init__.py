@@ -9,12 +9,14 @@ from airflow_dq_provider.operators.one_rule import (
     NotFutureOperator,
     NotNullOperator,
 )
+from airflow_dq_provider.operators.task_group import DataQualityTaskGroup
 
 __all__ = [
     "AfterDateTimeOperator",
     "BeforeDateTimeOperator",
     "BetweenOperator",
     "DataQualityOperator",
+    "DataQualityTaskGroup",
     "FreshnessOperator",
     "NotFutureOperator",
     "NotNullOperator",

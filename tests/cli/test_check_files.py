@@ -36,7 +36,7 @@ def read(tmp_path_factory):
     return write_and_read
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 def test_a_file_gives_the_checks_that_python_would(read, encoding, line_end):
     checks = read(GOOD.replace("\n", line_end).encode(encoding), load_checks)

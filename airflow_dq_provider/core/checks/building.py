@@ -30,12 +30,14 @@ def build_check(given: CheckLike) -> Check:
 def build_checks(given: Iterable[CheckLike]) -> list[Check]:
     if isinstance(given, str | Mapping | Check) or not isinstance(given, Iterable):
         raise ConfigurationError(f"checks is a list of checks, not {brief(given)}")
-    listed = list(given)
+    listed: list[Any] = list(given)
+    if len(listed) <= MAX_CHECKS:
+        listed = [check for each in listed for check in build_check(each).for_each_field()]
     if not 0 < len(listed) <= MAX_CHECKS:
         raise ConfigurationError(
             f"A run takes from 1 to {MAX_CHECKS:,} checks, and there are {len(listed):,}"
         )
-    return [build_check(each) for each in listed]
+    return listed
 
 
 def load_installed_rules() -> None:
@@ -52,7 +54,8 @@ def rule_named(rule: str) -> type[Check]:
 
 
 def check_identities(given: Iterable[CheckLike]) -> list[Identity]:
-    return identify([each if isinstance(each, Check) else build_check(each) for each in given])
+    built = (each if isinstance(each, Check) else build_check(each) for each in given)
+    return identify([check for each in built for check in each.for_each_field()])
 
 
 def check_names(given: Iterable[CheckLike]) -> list[str]:

@@ -1,76 +1,81 @@
 """Checks kept in a YAML file, under a top-level ``checks:`` key."""
 
-from __future__ import annotations
-
-import re
+from collections.abc import Sequence
+from dataclasses import dataclass
 from os import PathLike
 from reprlib import repr as brief
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from airflow_dq_provider.core.basics.names import suggest_names
-from airflow_dq_provider.core.checks.building import MAX_CHECKS, build_check, check_names
+from airflow_dq_provider.core.checks.building import MAX_CHECKS, build_check, build_checks
+from airflow_dq_provider.core.checks.places import Place, argument_at_fault, read_yaml
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.rules import Check
 
-if TYPE_CHECKING:
-    from airflow_dq_provider.core.checks.plain_yaml import Document
+SUITE_KEYS = ("tables", "defaults", "include", "templates")
+
+
+@dataclass(frozen=True)
+class WrittenCheck:
+    arguments: Any
+    place: Place
+    called: str
+    """What a mistake in it is told of, such as ``check 2``."""
 
 
 def load_checks(path: str | PathLike[str]) -> list[Check]:
     """The file's checks, as rule objects. Templates in them are kept as they are."""
-    return [build_check(each) for each in read_check_file(path)]
+    return build_checks(read_check_file(path))
 
 
 def read_check_file(path: str | PathLike[str]) -> list[dict[str, Any]]:
     """The file's checks, as plain data. Every value that holds no template has been validated."""
-    from airflow_dq_provider.core.checks.plain_yaml import MAX_BYTES, Document, YamlError
-
-    try:
-        with open(path, "rb") as file:
-            document = Document(file.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise _refusal(path, None, f"it cannot be read ({error.strerror})") from None
-    except YamlError as error:
-        raise _refusal(path, error.line, str(error)) from None
-    listed = _listed_checks(path, document)
-    checks = [_build(path, document, index) for index in range(len(listed))]
-    try:
-        check_names(checks)
-    except ConfigurationError as error:
-        names = [check.name for check in checks]
-        repeat = next((at for at, name in enumerate(names) if name and name in names[:at]), None)
-        raise _refusal(path, document.line_of("checks", repeat, "name"), str(error)) from None
-    return listed
+    listed = listed_checks(read_yaml(path))
+    verify_checks([WrittenCheck(each.value, each, f"check {at}") for at, each in enumerate(listed, 1)])
+    return [each.value for each in listed]
 
 
-def _listed_checks(path: object, document: Document) -> list[dict[str, Any]]:
-    data = document.data
+def listed_checks(file: Place) -> list[Place]:
+    data = file.value
     if not isinstance(data, dict) or not data:
-        raise _refusal(path, None, "it must hold the key 'checks:', with the list of checks under it")
+        raise file.refusal("it must hold the key 'checks:', with the list of checks under it")
     if "rule_type" in data:
-        raise _refusal(path, None, "this is a check exported from a platform; convert it with from_payload")
+        raise file.refusal("this is a check exported from a platform; convert it with from_payload")
     for key in data:
+        if key in SUITE_KEYS:
+            raise file.refusal(
+                f"{key} belongs in a suite, which has its checks under 'tables:' and runs in a"
+                " DataQualityTaskGroup; a check file has only 'checks:'",
+                key,
+            )
         if key != "checks":
             hint = suggest_names(key, ["checks"]).replace("there are", "the only top-level key is")
-            raise _refusal(path, document.line_of(key), f"there is no key {brief(key)}{hint}")
-    listed = data["checks"]
-    if not isinstance(listed, list) or not 0 < len(listed) <= MAX_CHECKS:
+            raise file.refusal(f"there is no key {brief(key)}{hint}", key)
+    if not isinstance(data["checks"], list) or not 0 < len(data["checks"]) <= MAX_CHECKS:
         problem = f"checks must be a list of 1 to {MAX_CHECKS:,} checks, each starting with '- rule:'"
-        raise _refusal(path, document.line_of("checks"), problem)
-    return listed
+        raise file.refusal(problem, "checks")
+    return file["checks"].items("checks")
 
 
-def _build(path: object, document: Document, index: int) -> Check:
-    given = document.data["checks"][index]
+def verify_checks(checks: Sequence[WrittenCheck]) -> int:
+    """Returns how many there are, with one for each of ``fields``."""
+    names: set[str] = set()
+    built = [(written, check) for written in checks for check in _build(written).for_each_field()]
+    for written, check in built:
+        if check.name in names:
+            raise written.place.refusal(f"Two checks are both named '{check.name}'", "name")
+        if check.name is not None:
+            names.add(str(check.name))
+    return len(built)
+
+
+def _build(written: WrittenCheck) -> Check:
+    given = written.arguments
     try:
         return build_check(given)
     except ConfigurationError as error:
         name = given.get("name") if isinstance(given, dict) else None
-        called = f"check {index + 1}" + (f" ({brief(name)})" if name else "")
-        at_fault = re.match(r"\w+: (?:there is no argument '([^']*)'|(\w+):)", str(error))
-        key = at_fault and (at_fault[1] or at_fault[2])
-        raise _refusal(path, document.line_of("checks", index, key or "rule"), f"{called}: {error}") from None
-
-
-def _refusal(path: object, line: int | None, problem: str) -> ConfigurationError:
-    return ConfigurationError(f"{path}, line {line}: {problem}" if line else f"{path}: {problem}")
+        called = f"{written.called} ({brief(name)})" if name else written.called
+        key = argument_at_fault(error)
+        is_written = isinstance(given, dict) and key in given
+        raise written.place.refusal(f"{called}: {error}", key if is_written else "rule") from None

@@ -4,6 +4,7 @@ YAML 1.1 would make ``NO`` false, ``06:15`` 375, ``010`` eight and ``1.10`` 1.1.
 number or a boolean only if it prints back as it was written; the rest stays text for the rule to read.
 """
 
+import json
 import re
 from reprlib import repr as brief
 from typing import Any
@@ -38,9 +39,7 @@ class Document:
     def __init__(self, content: bytes) -> None:
         self._lines: dict[tuple[object, ...], int] = {}
         self._values = self._characters = 0
-        if len(content) > MAX_BYTES:
-            raise YamlError(None, f"it is larger than {MAX_BYTES:,} bytes")
-        root = _compose(content)
+        root = _compose(_decode(content))
         self.data: Any = None if root is None else self._read(root, ())
 
     def line_of(self, *path: object) -> int | None:
@@ -80,27 +79,37 @@ def read_word(text: str) -> object:
     return _WORDS.get(text, text)
 
 
-def _compose(content: bytes) -> yaml.Node | None:
+def _decode(content: bytes) -> str:
+    if len(content) > MAX_BYTES:
+        raise YamlError(None, f"it is larger than {MAX_BYTES:,} bytes")
+    try:
+        # It also knows UTF-16 that has no byte-order mark, which the parser does not.
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise YamlError(line, "this is not UTF-8 text; save the file as UTF-8") from None
+
+
+def _compose(text: str) -> yaml.Node | None:
     try:
         # The composer recurses, in C, so depth and size are looked at before it starts.
         depth = values = 0
-        for event in yaml.parse(content, _Loader):
+        for event in yaml.parse(text, _Loader):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
             values += isinstance(event, yaml.NodeEvent)
             _verify_limits(event, depth, values)
             if tag := getattr(event, "tag", None):
                 raise YamlError(_line(event), f"{brief(tag)} is a YAML tag; put the value in quotes")
-        root: yaml.Node | None = yaml.compose(content, _Loader)
+        root: yaml.Node | None = yaml.compose(text, _Loader)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         # The parser may only stumble on the line after the mistake.
-        written = b"\n".join(content.splitlines()[max(line - 1, 0) : line + 1]).decode(errors="replace")
+        written = "\n".join(text.splitlines()[max(line - 1, 0) : line + 1])
         causes = (cause for sign, cause in _LIKELY_CAUSES.items() if re.search(sign, written, re.MULTILINE))
         problem = next(causes, ", ".join(filter(None, (error.context, error.problem))))
         raise YamlError(line + 1, f"this is not valid YAML ({problem})") from None
-    except yaml.reader.ReaderError as error:
-        line = content.count(b"\n", 0, error.position) + 1
-        raise YamlError(line, f"this is not UTF-8 text ({error.reason}); save the file as UTF-8") from None
+    except yaml.YAMLError as error:
+        raise YamlError(None, f"this is not valid YAML ({str(error).splitlines()[0]})") from None
     return root
 
 

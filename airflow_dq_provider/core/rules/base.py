@@ -6,11 +6,13 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Annotated, Any, ClassVar, Literal
+from reprlib import repr as brief
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field
 
 from airflow_dq_provider.core.basics.numbers import format_percent, read_number
+from airflow_dq_provider.core.basics.templates import is_deferred
 from airflow_dq_provider.core.config.arguments import (
     Arguments,
     Coverage,
@@ -55,6 +57,40 @@ class Check(Arguments):
     description: str | None = None
     metadata: Annotated[Metadata, AfterValidator(_verify_json)] | None = None
 
+    _each_field: Sequence[str] | None = None
+
+    def __init__(self, /, **arguments: Any) -> None:
+        if "fields" not in arguments or not self.repeats_for_fields():
+            super().__init__(**arguments)
+            return
+        fields = arguments.pop("fields")
+        if isinstance(fields, str) and not is_deferred(fields):
+            fields = [fields]
+        if "field" in arguments:
+            raise ConfigurationError(f"{self.label()}give either field or fields")
+        if not isinstance(fields, list | tuple) or not fields:
+            raise ConfigurationError(
+                f"{self.label()}fields: each makes a check, so list one or more, not {brief(fields)}"
+            )
+        super().__init__(field=fields[0], **arguments)
+        self._each_field = list(fields)
+        self.for_each_field()  # Which validates the others.
+
+    @classmethod
+    def repeats_for_fields(cls) -> bool:
+        """Whether ``fields`` stands for one check on each, since the rule gives it no meaning of its own."""
+        return "field" in cls.model_fields and "fields" not in cls.model_fields
+
+    def for_each_field(self) -> list[Self]:
+        """The checks that this one stands for."""
+        if self._each_field is None:
+            return [self]
+        shared = {name: value for name, value in self.arguments.items() if name != "fields"}
+        return [
+            type(self)(**shared | {"field": field} | ({"name": f"{self.name}:{field}"} if self.name else {}))
+            for field in self._each_field
+        ]
+
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         if rule := cls.__dict__.get("rule"):
@@ -83,7 +119,11 @@ class Check(Arguments):
     @property
     def arguments(self) -> dict[str, Any]:
         """Those that were given."""
-        return {name: value for name, value in self if name in self.model_fields_set}
+        given = {name: value for name, value in self if name in self.model_fields_set}
+        if self._each_field is not None:
+            del given["field"]
+            given["fields"] = self._each_field
+        return given
 
     def to_dict(self) -> dict[str, Any]:
         """The check as plain data, which ``build_check`` turns back into it."""
