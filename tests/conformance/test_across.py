@@ -150,7 +150,7 @@ def assert_rows_meet(one, other):
             {"rule": "existsIn", "fields": key},
             {"rule": "notExistsIn", "fields": key},
             {"rule": "existsIn", "fields": key, "group_by": ["shop"]},
-            {"rule": "aggregationComparison", "expression": "SUM(price)"},
+            {"rule": "aggregationComparison", "expression": "SUM(sku * id)"},
             {"rule": "dataDiff", "key_fields": key, "ignore_fields": ["id"]},
             {"rule": "dataDiff", "key_fields": key, "ignore_fields": ["id"], "tolerance": 0.05},
             {"rule": "dataDiff", "fields": ["sku", "price"]},
@@ -161,7 +161,7 @@ def assert_rows_meet(one, other):
     assert exists.record_anomalies[0]["row"] == {"id": 4, "shop": "b", "sku": 1, "price": 3}
     assert ids(absent) == [1, 2, 3]
     assert [group["key"] for group in grouped.groups["worst"]] == [{"shop": "b"}]
-    assert (total.observed, total.baseline) == (14, 10.06)
+    assert (total.observed, total.baseline) == (64, 62)
     assert counts(keyed) == [2, 1, 1, {"price": 1}]
     assert [(each["change"], each["row"], each["reference"]) for each in keyed.record_anomalies] == [
         ("changed", {"shop": "a", "sku": 2, "price": 2}, {"price": 2.05}),
