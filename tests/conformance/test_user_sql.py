@@ -198,3 +198,17 @@ def test_a_figure_is_never_taken_from_just_any_row(store, spelling):
     report = store.evaluate(table, checks, parameters={"one": 1})
     assert ["aggregate" in check.error for check in report.checks[:3]] == [True] * 3
     assert [check.observed for check in report.checks[3:]] == [6, 6, 6]
+
+
+def test_a_window_function_sees_the_whole_table_whatever_else_is_checked(store):
+    table = store.table({"n": "int"}, [1, 1, 2, 2])
+    computed = {"place": "ROW_NUMBER() OVER (PARTITION BY n ORDER BY id)"}
+    own_filter = MaxValue(field="place", value=1, filter="id > 1")
+    for checks, options in [
+        ([own_filter], {}),
+        ([own_filter, NotNull(field="place")], {}),
+        ([MaxValue(field="place", value=1)], {"filter": "id > 1"}),
+    ]:
+        result = store.evaluate(table, checks, computed_fields=computed, **options).checks[0]
+        assert (result.evaluated, result.violations) == (3, 2)
+        assert sorted(record["row"]["id"] for record in result.record_anomalies) == [2, 4]

@@ -21,6 +21,8 @@ def scope_on(keys: Relation, session: Session, options: Options) -> list[Sql]:
     fields = Fields(session, keys, parameters)
     for name, definition in (options.computed_fields or {}).items():
         fields.add_computed(name, definition if isinstance(definition, str) else Cast(**definition))
+    if fields.reads_other_rows:
+        return []
     conditions = []
     with suppress(CheckError):
         conditions += [fields.expression(options.filter)] if options.filter else []

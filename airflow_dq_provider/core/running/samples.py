@@ -93,9 +93,9 @@ def _batches(run: Run, checks: Sequence[Offenders]) -> Iterator[Sequence[Offende
 
 def _parts(checks: Sequence[Offenders]) -> Sequence[Sql]:
     """Bad rows are usually the newest, which a scan reaches last. So those are looked at first."""
-    scan = checks[0].table.scan
-    # A join would be worked out once for each part.
-    if not scan.relation.path or any(check.test.joins for check in checks):
+    scan, fields = checks[0].table.scan, checks[0].table.fields
+    # A join or a window function would be worked out once for each part.
+    if not scan.relation.path or fields.reads_other_rows or any(check.test.joins for check in checks):
         return [ALWAYS]
     newest = scan.session.catalogue.newest_rows(scan.relation)
     # Written so, the rest is no range, and an engine can still scan it in parallel.

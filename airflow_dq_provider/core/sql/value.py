@@ -70,6 +70,8 @@ class Derived:
     """Whether to keep an optimiser that likes to from copying the expression to each place of use."""
     is_vast: bool = field(default=False, compare=False)
     """Whether no optimiser may copy it, since with all that it is built from it would fill the memory."""
+    among: frozenset[Sql] | None = field(default=None, compare=False)
+    """For one that numbers rows: the only conditions by which rows may be dropped before it is worked out."""
 
     @cached_property
     def depth(self) -> int:

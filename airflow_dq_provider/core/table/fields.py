@@ -31,6 +31,8 @@ class Fields:
         self.relation = relation
         self.parameters = parameters
         self.masked: set[str] = set()
+        self.reads_other_rows = False
+        """Whether a computed field has a window function, which must see the whole relation."""
         self._columns: dict[str, Column] = {}
         self._by_folded_name: dict[str, list[str]] = defaultdict(list)
         self._broken = {column.name: column.error for column in relation.columns if column.error}
@@ -237,12 +239,13 @@ class Fields:
 
     def _add_expression(self, name: str, text: str) -> None:
         self._inputs[name] = self.read_by(text)  # A mask reaches these even if the field is broken.
+        fragment = self._fragment(text)
+        self.reads_other_rows |= fragment.reads_other_rows
         expression = self.expression(text)
-        value = self._define(
-            name, expression, self._matching(word.text for word in self._fragment(text).words)
-        )
+        uses = self._matching(word.text for word in fragment.words)
+        value = self._define(name, expression, uses, needs_all_rows=fragment.reads_other_rows)
         typed = self.type_of(expression)._replace(name=name)
-        self._require_one_value_per_row(self._fragment(text), expression)
+        self._require_one_value_per_row(fragment, expression)
         self._add(self.session.dialect.column(typed, value))
 
     def _require_one_value_per_row(self, fragment: Fragment, expression: Sql) -> None:
@@ -260,7 +263,9 @@ class Fields:
                 f"it must give one value for each row, which an aggregate or UNNEST does not ({error})"
             ) from None
 
-    def _define(self, name: str, expression: Sql, uses: Sequence[str]) -> Sql:
+    def _define(
+        self, name: str, expression: Sql, uses: Sequence[str], *, needs_all_rows: bool = False
+    ) -> Sql:
         dialect = self.session.dialect
         copies = 1 + sum(self._copies.get(each, 0) for each in uses)
         is_vast = copies > _COPIES_BEFORE_A_FENCE and dialect.fence is not None
@@ -270,7 +275,8 @@ class Fields:
                 f" and the limit on {dialect.name} is {MAX_COPIES:,}"
             )
         self._copies[name] = 1 if is_vast else copies
-        derived = Derived(dialect.quote(name), expression, is_vast=is_vast)
+        among = frozenset({NEVER}) if needs_all_rows else None
+        derived = Derived(dialect.quote(name), expression, is_vast=is_vast, among=among)
         self._values[name] = ColumnName(sql("{}.{}", self.relation.alias, derived.name), frozenset({derived}))
         return self._values[name]
 

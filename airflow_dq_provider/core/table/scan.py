@@ -83,11 +83,14 @@ class Scan:
         stored = {need.name for need in needs if isinstance(need, Stored)}
         if needs_all := bool(needs & {Mark.EVERY_COLUMN, Mark.UNKNOWN}):
             stored.update(column.name for column in self.relation.columns if not column.error)
-        source = self.relation.source(frozenset(stored), conditions)
         by_depth: dict[int, list[Derived]] = defaultdict(list)
         for need in needs:
             if isinstance(need, Derived):
                 by_depth[need.depth].append(need)
+        ranks = [each.among for derived in by_depth.values() for each in derived if each.among is not None]
+        last = [each for each in conditions if any(each not in among for among in ranks)]
+        conditions = [each for each in conditions if each not in last]
+        source = self.relation.source(frozenset(stored), conditions)
         dialect, alias = self.dialect, self.relation.alias
         kept = [dialect.quote(name) for name in sorted(stored)]
         named: list[Sql] = []
@@ -106,7 +109,7 @@ class Scan:
                 source = dialect.table_alias(name_for(query), alias)
         if named:
             source = dialect.subquery(sql("WITH {} SELECT * FROM {}", joined(named), source), alias)
-        return source, conditions
+        return source, conditions + last
 
     def _pseudo_columns(self, needs: set[Need]) -> list[Derived]:
         """Those that the first subquery, if there is one, must hand on by name."""

@@ -243,3 +243,12 @@ def test_pruning_never_loses_a_row(tables, filter):
     database, sources = tables
     [(expected,)] = database.execute(f"SELECT COUNT(*) FROM t WHERE {filter}").fetchall()
     assert [count(source, filter=filter) for source in sources] == [expected] * 3
+
+
+def test_a_window_function_sees_the_other_partitions(save, tmp_path):
+    for day in ("2025-01-01", "2025-01-02"):
+        save(f"day={day}/part", ONE)
+    checks = [{"rule": "maxValue", "field": "copies", "value": 1}]
+    computed = {"copies": "COUNT(*) OVER (PARTITION BY id)"}
+    [result] = evaluate(tmp_path, checks, computed_fields=computed, **SECOND_DAY).checks
+    assert (result.evaluated, result.violations) == (1, 1)
