@@ -174,7 +174,8 @@ def test_metric_expressions_share_a_statement_and_fail_apart(store):
 
 @pytest.mark.on(
     {
-        "sqlite mariadb mysql": "n / SUM(n)",
+        "mysql": "n / SUM(n)",
+        "sqlite mariadb": "n / SUM(n) + ROW_NUMBER() OVER ()",
         "duckdb postgresql": "UNNEST(CASE WHEN n > 0 THEN ARRAY[1, 2, 3] END)",
         "parquet": "COLUMNS('id|n')",
     }

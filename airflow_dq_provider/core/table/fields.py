@@ -210,9 +210,9 @@ class Fields:
         """Whether the relation keeps the column under another name, and the expression needs this one."""
         return Stored(name) not in self._columns[name].sql.needs and not self._binds(expression)
 
-    def _binds(self, expression: Sql) -> bool:
+    def _binds(self, expression: Sql, scan: Scan | None = None) -> bool:
         try:
-            self.type_of(expression)
+            self.type_of(expression, scan)
         except CheckError:
             return False
         return True
@@ -245,23 +245,21 @@ class Fields:
         uses = self._matching(word.text for word in fragment.words)
         value = self._define(name, expression, uses, needs_all_rows=fragment.reads_other_rows)
         typed = self.type_of(expression)._replace(name=name)
-        self._require_one_value_per_row(fragment, expression)
+        if not self._keeps_the_rows(fragment, expression):
+            raise CheckError("it must give one value for each row, which an aggregate or UNNEST does not")
         self._add(self.session.dialect.column(typed, value))
 
-    def _require_one_value_per_row(self, fragment: Fragment, expression: Sql) -> None:
-        """An aggregate or UNNEST would change the rows of every check that shares its scan.
-
-        No engine takes either in WHERE. Nor can a window function or *COLUMNS go there, which are sound.
-        """
-        if not fragment.calls or fragment.reads_other_rows or fragment.reaches_unnamed_columns:
-            return
-        where = all_of(NEVER, sql("{} IS NULL", expression))
-        try:
-            self.type_of(Sql("1"), Scan(self.session, self.relation, where))
-        except CheckError as error:
-            raise CheckError(
-                f"it must give one value for each row, which an aggregate or UNNEST does not ({error})"
-            ) from None
+    def _keeps_the_rows(self, fragment: Fragment, expression: Sql) -> bool:
+        """An aggregate or UNNEST would change the rows of every check that shares its scan."""
+        if not fragment.calls:
+            return True
+        no_rows = Scan(self.session, self.relation, NEVER)
+        if self.session.dialect.allows_bare_columns:  # Only an aggregate makes a row of none.
+            return not self.session.fetch(no_rows.select([expression]))
+        # No engine takes either in WHERE. Nor can a window function or *COLUMNS go there, which are sound.
+        if fragment.reads_other_rows or fragment.reaches_unnamed_columns:
+            return True
+        return self._binds(Sql("1"), replace(no_rows, where=all_of(NEVER, sql("{} IS NULL", expression))))
 
     def _define(
         self, name: str, expression: Sql, uses: Sequence[str], *, needs_all_rows: bool = False
