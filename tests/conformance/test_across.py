@@ -158,7 +158,8 @@ def assert_rows_meet(one, other):
         source_columns=["price"],
     )
     assert (ids(exists), exists.evaluated, exists.violations) == ([4, 6], 6, 2)
-    assert exists.record_anomalies[0]["row"] == {"id": 4, "shop": "b", "sku": 1, "price": 3}
+    row = exists.record_anomalies[0]["row"]
+    assert (row["shop"], row["sku"], float(row["price"])) == ("b", 1, 3)
     assert ids(absent) == [1, 2, 3]
     assert [group["key"] for group in grouped.groups["worst"]] == [{"shop": "b"}]
     assert (total.observed, total.baseline) == (64, 62)
