@@ -12,6 +12,12 @@ def get_provider_info() -> dict[str, Any]:
         "name": "Data Quality",
         "description": "Data quality checks that run inside the database.",
         "versions": [__version__],
+        "task-decorators": [
+            {
+                "name": "data_quality",
+                "class-name": "airflow_dq_provider.operators.decorator.data_quality_task",
+            }
+        ],
         "config": {
             "data_quality": {
                 "description": "Settings of the data quality provider.",

@@ -24,11 +24,13 @@ if TYPE_CHECKING:
 _SECRET_EXTRA = re.compile("pass|secret|token|private_key|keyfile_dict", re.IGNORECASE)
 
 
-def connector_for(conn_id: str, hook_params: Mapping[str, Any] | None = None) -> Connector:
+def connector_for(
+    conn_id: str, hook_params: Mapping[str, Any] | None = None, *, writes: bool = False
+) -> Connector:
     """Log in through the connection's own hook, so that whatever it supports (IAM, SSL, key pairs) works."""
     connection = _get_connection(conn_id)
     engine, kind = _engine_for(connection)
-    hook = hook_for(connection, hook_params)
+    hook = hook_for(connection, hook_params, writes=writes)
     return Connector(
         engine.name,
         lambda: kind.connect(hook),
@@ -38,7 +40,9 @@ def connector_for(conn_id: str, hook_params: Mapping[str, Any] | None = None) ->
     )
 
 
-def hook_for(connection: Connection, hook_params: Mapping[str, Any] | None = None) -> Any:
+def hook_for(
+    connection: Connection, hook_params: Mapping[str, Any] | None = None, *, writes: bool = False
+) -> Any:
     """The hook that runs SQL, which for Google and Databricks is not the connection type's own."""
     conn_id, (_, kind) = connection.conn_id, _engine_for(connection)
     try:
@@ -46,8 +50,9 @@ def hook_for(connection: Connection, hook_params: Mapping[str, Any] | None = Non
     except ImportError as error:
         lacking = f"the '{kind.extra}' extra of airflow-dq-provider" if kind.extra else kind.path
         raise ConfigurationError(f"The connection '{conn_id}' needs {lacking} ({error}).") from None
+    read_only = {} if writes else kind.params
     try:
-        return hook_class(**{**(hook_params or {}), **kind.params, hook_class.conn_name_attr: conn_id})
+        return hook_class(**{**(hook_params or {}), **read_only, hook_class.conn_name_attr: conn_id})
     except TypeError as error:
         raise ConfigurationError(f"hook_params does not suit {hook_class.__name__}: {error}.") from None
 

@@ -31,6 +31,7 @@ logging.getLogger("airflow_dq_provider.core.results").addHandler(logging.NullHan
 def dispatch(arguments: Namespace) -> int:
     command = {
         "run": _run,
+        "accept": _accept,
         "explain": _explain,
         "validate": _validate,
         "suggest": _suggest,
@@ -96,6 +97,31 @@ def _run(arguments: Namespace, output: TextIO) -> int:
     if report.store_error:
         complain(f"This run was not stored. {report.store_error}")
     return exit_code([report])
+
+
+def _accept(arguments: Namespace, output: TextIO) -> int:
+    from airflow_dq_provider.core.running.accepting import accept
+
+    written, checks = read_checks(arguments)
+    source, connections, options = (
+        read_source(arguments),
+        read_connections(arguments),
+        read_options(arguments),
+    )
+    accepted = watched(
+        lambda cancellation, progress: accept(
+            source,
+            checks,
+            written,
+            options,
+            connections=connections,
+            cancellation=cancellation,
+            progress=progress,
+        )
+    )
+    for name, keys, path in accepted:
+        print(without_controls(f"{name}: {keys:,} keys written to {path}"), file=output)
+    return PASSED
 
 
 def _explain(arguments: Namespace, output: TextIO) -> int:

@@ -39,6 +39,8 @@ def build_parser() -> ArgumentParser:
     command(
         "run", "run a check file or a suite", _add_checks, _add_imports, _add_source, _add_past, _add_output
     )
+    accept = "write today's violations to each check's known_violations_path"
+    command("accept", accept, _add_checks, _add_imports, _add_source)
     command("explain", "print the SQL that would run", _add_checks, _add_imports, _add_source)
     command(
         "validate", "find the mistakes in a check file or a suite, with no database", _add_file, _add_imports

@@ -22,7 +22,11 @@ class UntidyTextError(SourceError):
 
 
 class ExportError(DataQualityError):
-    """The anomalies could not be written. Trying again may help."""
+    """An output could not be written. Trying again may help."""
+
+
+class NotPublishedError(DataQualityError):
+    """The rows of a split were asked for, but its checks did not pass."""
 
 
 class CancelledError(DataQualityError):

@@ -9,6 +9,7 @@ from airflow_dq_provider.operators.one_rule import (
     NotFutureOperator,
     NotNullOperator,
 )
+from airflow_dq_provider.operators.quarantine import QuarantineOperator
 from airflow_dq_provider.operators.task_group import DataQualityTaskGroup
 
 __all__ = [
@@ -20,4 +21,5 @@ __all__ = [
     "FreshnessOperator",
     "NotFutureOperator",
     "NotNullOperator",
+    "QuarantineOperator",
 ]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, timedelta
 from functools import cached_property
+from operator import methodcaller
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +19,7 @@ from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.results.report import Report
 from airflow_dq_provider.exceptions import bad_arguments_are_final, raise_for_anomalies, raise_for_errors
-from airflow_dq_provider.operators.job import CheckJob
+from airflow_dq_provider.operators.job import WRITTEN_PATHS, CheckJob
 from airflow_dq_provider.operators.rendering import StrictlyRenderedOperator
 from airflow_dq_provider.operators.task_run import TaskRun
 from airflow_dq_provider.operators.window import with_run_window
@@ -91,7 +92,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         self.conn_id = conn_id
         self.table = table
         self.query = query
-        self.path = _renderable(path)
+        self.path = renderable(path)
         self.filter = filter
         self.parameters = parameters
         self.timezone = timezone
@@ -101,7 +102,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         self.source_columns = source_columns
         self.max_record_anomalies = max_record_anomalies
         self.file_options = file_options
-        self.anomalies_path = _renderable(anomalies_path)
+        self.anomalies_path = renderable(anomalies_path)
         self.window_field = window_field
         self.window = window
         self.hook_params = hook_params
@@ -109,9 +110,12 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         self._identities: list[Identity] = []
         self._report: Report | None = None
         with bad_arguments_are_final():  # A mapped task gets here only when it runs.
-            if path is None and (conn_id is None or (table is None) == (query is None)):
-                raise ConfigurationError("Give conn_id and table, conn_id and query, or path.")
+            self._verify_source()
             Options(**self._given(OPTIONS))
+
+    def _verify_source(self) -> None:
+        if self.path is None and (self.conn_id is None or (self.table is None) == (self.query is None)):
+            raise ConfigurationError("Give conn_id and table, conn_id and query, or path.")
 
     def execute(self, context: Context) -> Any:
         with ExitStack() as cleanup:
@@ -174,7 +178,8 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
     @bad_arguments_are_final()
     def _evaluate(self, job: CheckJob, run: TaskRun) -> Report:
         run.memory.catch_up()
-        run.memory.past.ask(lambda store: store.refuse_as_output("anomalies_path", self.anomalies_path))
+        for name in WRITTEN_PATHS:
+            run.memory.past.ask(methodcaller("refuse_as_output", name, job.options.get(name)))
         # Signal handlers wait while a driver blocks the main thread, so the query needs another.
         info, cancellation = run.info, self._cancellation
         report = cancellation.run(lambda: job.run(cancellation, run.memory.past, self._identities, info))
@@ -212,6 +217,6 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
             raise
 
 
-def _renderable(path: Any) -> Any:
+def renderable(path: Any) -> Any:
     """Airflow renders text and object storage paths, but not a `Path`."""
     return str(path) if isinstance(path, Path) and not hasattr(path, "conn_id") else path

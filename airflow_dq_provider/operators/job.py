@@ -19,6 +19,7 @@ from airflow_dq_provider.core.results.report import Report, RunInfo
 from airflow_dq_provider.core.running.request import Request
 from airflow_dq_provider.core.table.sources import Reference
 
+WRITTEN_PATHS = ("anomalies_path", "valid_path", "rejected_path")
 _TYPE = "__dq_type__"
 _READERS: dict[str, Callable[[Any], object]] = {
     "datetime": datetime.fromisoformat,
@@ -30,13 +31,14 @@ _READERS: dict[str, Callable[[Any], object]] = {
 
 @dataclass(frozen=True)
 class CheckJob:
-    """Rendered arguments. `options` are the per-run options of `evaluate`."""
+    """Rendered arguments. `options` are the per-run options of `evaluate`, or of `split`."""
 
     conn_id: Any
     hook_params: dict[str, Any] | None
     path: Any
     checks: list[dict[str, Any]]
     options: dict[str, Any]
+    frame: Any = None
 
     def run(
         self,
@@ -46,24 +48,30 @@ class CheckJob:
         run: RunInfo | None = None,
     ) -> Report:
         """Open the source and evaluate the checks."""
-        source = (
-            connector_for(self.conn_id, self.hook_params)
-            if self.path is None
-            else storage_path(self.path, self.conn_id)
-        )
-        options = dict(self.options)
-        if "anomalies_path" in options:
-            options["anomalies_path"] = storage_path(options["anomalies_path"])
-        request = Request(self.checks, options, identities, redact)
+        checks, options = list(map(_with_storage_paths, self.checks)), _with_storage_paths(self.options)
+        if "max_rejected" in options:
+            from airflow_dq_provider.core.running.splitting.request import SplitRequest  # It imports DuckDB.
+
+            request: Request = SplitRequest(checks, options, identities, redact, run.run_id if run else None)
+        else:
+            request = Request(checks, options, identities, redact)
+        source = self._source(writes=request.writes_tables)
 
         def locate(reference: Reference) -> object:
             is_own = reference.conn_id == self.conn_id and not (
-                self.path or reference.path or self.hook_params
+                self.path or reference.path or self.hook_params or self.frame is not None
             )
             return source if is_own else reference_source(reference)
 
         past = past or SummaryPast.of((), ())
         return request.evaluate(source, past, run=run, cancellation=cancellation, connections=locate)
+
+    def _source(self, *, writes: bool) -> object:
+        if self.frame is not None:
+            return self.frame
+        if self.path is None:
+            return connector_for(self.conn_id, self.hook_params, writes=writes)
+        return storage_path(self.path, self.conn_id)
 
     def without_export(self) -> CheckJob:
         options = {name: value for name, value in self.options.items() if name != "anomalies_path"}
@@ -82,6 +90,11 @@ class CheckJob:
         given = json.loads(text, object_hook=_read_typed)
         given.pop("history", None)  # A sensor may have been deferred by release 0.1.0.
         return cls(**given)
+
+
+def _with_storage_paths(arguments: dict[str, Any]) -> dict[str, Any]:
+    paths = (name for name in (*WRITTEN_PATHS, "known_violations_path") if arguments.get(name) is not None)
+    return arguments | {name: storage_path(arguments[name]) for name in paths}
 
 
 def _write_typed(value: object) -> object:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from airflow_dq_provider.operators.base import BaseDataQualityOperator, Duration, Instant
+from airflow_dq_provider.operators.base import BaseDataQualityOperator, Duration, Instant, renderable
 
 if TYPE_CHECKING:
     from airflow.providers.common.compat.sdk import Context, XComArg
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 CHECK_ARGUMENTS = (
     "field",
     "coverage",
+    "max_violations",
+    "known_violations_table",
+    "known_violations_path",
     "severity",
     "on_empty",
     "windowed",
@@ -37,6 +41,9 @@ class OneRuleOperator(BaseDataQualityOperator):
     :param field: The column or computed field to check.
     :param name: The check's identity across runs. By default the rule and the field.
     :param coverage: The share of rows that must pass. 1 by default.
+    :param max_violations: In place of `coverage`, how many rows may fail.
+    :param known_violations_table: A table with the keys of rows that are excused.
+    :param known_violations_path: The same as a file, which `dqcheck accept` writes.
     :param severity: `fail` (the default) or `warn`.
     :param on_empty: `fail` or `pass`, for when there are no rows.
     :param windowed: `False` lets the check see the whole table, whatever the run's window.
@@ -60,6 +67,9 @@ class OneRuleOperator(BaseDataQualityOperator):
         field: str | XComArg | None = None,
         name: str | None = None,
         coverage: float | Decimal | str | XComArg | None = None,
+        max_violations: int | str | XComArg | None = None,
+        known_violations_table: str | XComArg | None = None,
+        known_violations_path: str | Path | XComArg | None = None,
         severity: str | XComArg | None = None,
         on_empty: str | XComArg | None = None,
         windowed: bool | str | XComArg | None = None,
@@ -77,6 +87,9 @@ class OneRuleOperator(BaseDataQualityOperator):
         self.field = field
         self.name = name
         self.coverage = coverage
+        self.max_violations = max_violations
+        self.known_violations_table = known_violations_table
+        self.known_violations_path = renderable(known_violations_path)
         self.severity = severity
         self.on_empty = on_empty
         self.windowed = windowed

@@ -16,6 +16,7 @@ RUNS = {
     "freshness_gate": "freshness_gate",
     "landed_file": "landed_file",
     "migration_reconciliation": "migration_reconciliation",
+    "quarantine": "quarantine",
     "first night": {"dag_id": "scheduled_checks", "logical_date": "2025-10-26T00:00:00+02:00"},
     "second night": {"dag_id": "scheduled_checks", "logical_date": "2025-10-27T00:00:00+01:00"},
 }
@@ -62,6 +63,11 @@ def test_freshness_gate_passes(runs):
 def test_landed_file_reads_every_row(runs):
     checks = runs["landed_file"]["check_file"].summary["checks"]
     assert [(check["evaluated"], check["violations"]) for check in checks] == [(30, 0)] * 4
+
+
+def test_quarantine_sets_three_rows_aside_and_loads_the_rest(runs):
+    assert runs["quarantine"]["quarantine"].summary["split"]["rejected"] == 3
+    assert runs["quarantine"]["load_file"].xcom["return_value"] == 200
 
 
 def test_migration_reconciliation_lists_the_two_rows_that_differ(runs):

@@ -26,7 +26,8 @@ from airflow_dq_provider.operators.one_rule import OneRuleOperator
 from airflow_dq_provider.sensors import DataQualitySensor
 
 ORDERS = {"task_id": "check", "conn_id": "never_opened", "table": "orders"}
-ONE_RULE = [getattr(operators, name) for name in operators.__all__ if name != "DataQualityOperator"]
+EXPORTED = [getattr(operators, name) for name in operators.__all__]
+ONE_RULE = [each for each in EXPORTED if issubclass(each, OneRuleOperator)]
 
 
 def arguments_of(operator):

@@ -1,9 +1,12 @@
 """Finding the name that a user meant."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 
 _LONGEST_WHOLE_LIST = 100
+
+_NAME_PART = re.compile(r'"((?:[^"]|"")+)"|`([^`]+)`|([^.]+)')
 
 
 def find_name(wanted: str, names: Collection[str]) -> str | None:
@@ -28,3 +31,9 @@ def listed(values: Collection[object], most: int = 10) -> str:
     """Quoted values for a message, cut short where there are many."""
     shown = ", ".join(f"'{value}'" for value in list(values)[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most} more"
+
+
+def name_parts(name: str) -> list[str]:
+    """A table's name as the user gives it, taken apart at the dots outside quotes."""
+    parts = [double.replace('""', '"') or back or bare for double, back, bare in _NAME_PART.findall(name)]
+    return parts or [name]

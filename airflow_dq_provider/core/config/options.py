@@ -85,6 +85,9 @@ def _verify_export_path(path: object) -> object:
     return path
 
 
+ExportPath = Annotated[Any, AfterValidator(_verify_export_path)]
+
+
 class Options(Arguments):
     table: Name | None = None
     query: SqlText | None = None
@@ -97,7 +100,7 @@ class Options(Arguments):
     source_columns: Names | None = None
     max_record_anomalies: Annotated[int, Field(ge=0)] = 100
     file_options: Mapping[str, Any] | None = None
-    anomalies_path: Annotated[Any, AfterValidator(_verify_export_path)] | None = None
+    anomalies_path: ExportPath | None = None
     window_field: Name | None = None
     window: Annotated[Any, read_by(_read_window, json=Any)] | None = None
 

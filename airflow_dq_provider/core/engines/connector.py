@@ -48,8 +48,8 @@ class Connector:
     """Where it is. This tells its tables from others of the same name in the results store."""
 
 
-def connector_of(source: Any) -> Connector | None:
-    """None for files and data frames."""
+def connector_of(source: Any, *, writes: bool = False) -> Connector | None:
+    """None for files and data frames. A database file is opened read-only, unless the run ``writes``."""
     if isinstance(source, Connector):
         return source
     library = type(source).__module__.lstrip("_").partition(".")[0]
@@ -59,34 +59,34 @@ def connector_of(source: Any) -> Connector | None:
     if hasattr(source, "raw_connection"):
         return _from_sqlalchemy_engine(source)
     if library == "sqlalchemy" and hasattr(source, "drivername"):
-        return _from_url(source.render_as_string(hide_password=False))
+        return _from_url(source.render_as_string(hide_password=False), writes)
     if isinstance(source, str) and "://" in source:
-        return None if source.partition("://")[0] in _FILE_SCHEMES else _from_url(source)
+        return None if source.partition("://")[0] in _FILE_SCHEMES else _from_url(source, writes)
     if isinstance(source, str | PathLike) and not hasattr(source, "fs"):
-        return _from_path(Path(source))
+        return _from_path(Path(source), writes)
     return None
 
 
-def _from_path(path: Path) -> Connector | None:
+def _from_path(path: Path, writes: bool) -> Connector | None:
     with suppress(OSError, ValueError), path.open("rb") as file:
         head = file.read(16)
         for engine in BUILT_IN:
             if engine.file and engine.file.starts_like(head):
-                return _from_file(engine.name, engine.file, path)
+                return _from_file(engine.name, engine.file, path, writes)
     return None
 
 
-def _from_file(name: str, file: DatabaseFile, path: Path) -> Connector:
+def _from_file(name: str, file: DatabaseFile, path: Path, writes: bool) -> Connector:
     require_file(path)
-    return Connector(name, lambda: file.open(path))
+    return Connector(name, lambda: file.open(path, writes))
 
 
-def _from_url(url: str) -> Connector:
+def _from_url(url: str, writes: bool) -> Connector:
     scheme, _, rest = url.partition("://")
     engine = engine_named(scheme.partition("+")[0])
     if engine.file:
         path = Path(rest.partition("?")[0].removeprefix("/").removeprefix("file:"))
-        return _from_file(engine.name, engine.file, path)
+        return _from_file(engine.name, engine.file, path, writes)
     engine.session_class()
 
     import sqlalchemy

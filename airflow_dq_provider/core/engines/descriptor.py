@@ -26,14 +26,15 @@ class Hook:
     connect: Callable[[Any], Any] = methodcaller("get_conn")
     release: Callable[[Any], object] = methodcaller("close")
     params: Mapping[str, Any] = field(default_factory=dict)
+    """What makes the hook read-only."""
 
 
 @dataclass(frozen=True)
 class DatabaseFile:
-    """How to know an embedded engine's file by its first 16 bytes, and open it read-only."""
+    """How to know an embedded engine's file by its first 16 bytes, and open it to read or to write."""
 
     starts_like: Callable[[bytes], bool]
-    open: Callable[[Path], Any]
+    open: Callable[[Path, bool], Any]
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,17 @@ class Engine:
     file: DatabaseFile | None = None
     hooks: Mapping[str, Hook] = field(default_factory=dict)
     """By the type of the Airflow connection."""
+    writer: str | None = None
+    """Its ``Writer`` class, where it can fill two tables in one transaction."""
 
-    def session_class(self) -> type[Session]:
+    def session_class(self, *, writes: bool = False) -> type[Session]:
+        if writes and self.writer is None:
+            raise ConfigurationError(
+                f"valid_table and rejected_table cannot be written safely on {self.name}:"
+                " they are filled in one transaction, on SQLite, DuckDB, PostgreSQL or MySQL"
+            )
         try:
-            kind: type[Session] = resolve_name(self.session)
+            kind: type[Session] = resolve_name(self.writer if writes and self.writer else self.session)
         except ImportError as error:
             raise ConfigurationError(f"The driver for {self.name} is not installed: {error}") from None
         return kind

@@ -79,3 +79,22 @@ class Groups(TypedDict):
 class Muted(TypedDict):
     until: str
     reason: str
+
+
+class KnownViolations(TypedDict):
+    """Of the rows on a check's list: how many still fail it, and how many no longer do."""
+
+    excused: int
+    now_passing: int
+
+
+class SplitCounts(TypedDict):
+    """The counts are None where a check that rejects rows could not run."""
+
+    valid: int | None
+    rejected: int | None
+    max_rejected: int | str
+    published: bool
+    run_id: str
+    valid_to: str | None
+    rejected_to: str | None

@@ -80,6 +80,23 @@ class Report(Summary):
             return datetime.fromisoformat(self.run.time)
         return datetime.fromisoformat(self.window["end"] if self.window else self.evaluated_at)
 
+    @property
+    def split_remark(self) -> str | None:
+        if not (split := self.split):
+            return None
+        counts = (
+            ""
+            if split["valid"] is None
+            else f"{split['valid']:,} valid and {split['rejected']:,} rejected rows. "
+        )
+        if not split["published"]:
+            return f"{counts}Nothing was published."
+        return (
+            f"{counts}They are in {split['valid_to']} and {split['rejected_to']}."
+            if split["valid_to"]
+            else counts.strip()
+        )
+
     def check(self, name: str) -> CheckResult | None:
         return next((check for check in self.checks if check.name == name), None)
 

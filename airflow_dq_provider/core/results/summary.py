@@ -10,10 +10,12 @@ from pydantic import AfterValidator
 from airflow_dq_provider.core.results.parts import (
     Changes,
     Groups,
+    KnownViolations,
     Muted,
     Range,
     RecordAnomaly,
     ShapeAnomaly,
+    SplitCounts,
     Window,
 )
 
@@ -58,6 +60,8 @@ class CheckResult:
     description: str | None = None
     metadata: dict[str, Any] = field(default_factory=dict)
     expected: Range | None = None
+    max_violations: int | None = None
+    known_violations: KnownViolations | None = None
     proved_by: str | None = None
     """What the engine enforces that made it needless to look for bad rows."""
     unjudged: bool = False
@@ -80,7 +84,13 @@ class CheckResult:
     @property
     def remarks(self) -> str:
         """All that the check has to say."""
-        return "; ".join(text for text in (self.message, self.note) if text)
+        return "; ".join(text for text in (self.message, self.note, self.known_remark) if text)
+
+    @property
+    def known_remark(self) -> str | None:
+        if not (known := self.known_violations):
+            return None
+        return f"Of the known violations, {known['excused']} are excused and {known['now_passing']} now pass"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,6 +135,8 @@ class Summary:
     parameters: dict[str, Any] = field(default_factory=dict)
     options: dict[str, Any] = field(default_factory=dict)
     """The other arguments that chose the rows, as far as they were given."""
+    split: SplitCounts | None = None
+    """What became of the rows, in a run that sets bad ones aside."""
     size_limited: bool = False
     """Records were dropped to keep the summary small."""
     error: str | None = None

@@ -19,6 +19,8 @@ def format_summary(report: Report) -> str:
     if len(checks) > _CHECKS_SHOWN:
         checks = sorted(checks, key=lambda check: -STATUSES.index(check.status))[:_CHECKS_SHOWN]
     lines = [f"{printable(report.source)}: {report.status}"]
+    if report.split_remark:
+        lines.append(printable(report.split_remark))
     counts = [[each.status, each.name, each.evaluated, each.violations, each.observed] for each in checks]
     lines += _table(["status", "check", "rows", "violations", "observed"], counts, blank="")
     if hidden := len(report.checks) - len(checks):

@@ -23,10 +23,13 @@ from airflow_dq_provider.core.config.arguments import (
     SqlText,
     attempt,
 )
-from airflow_dq_provider.core.errors import ConfigurationError
+from airflow_dq_provider.core.config.options import ExportPath
+from airflow_dq_provider.core.errors import CheckError, ConfigurationError
 from airflow_dq_provider.core.rules.support.allowances import Allowance
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.rules.support.groups import judge_rows_by_group
+from airflow_dq_provider.core.sql.conditions import all_of, is_not
+from airflow_dq_provider.core.sql.value import ROW_COUNT, aliased
 from airflow_dq_provider.core.table.measures import Measuring
 from airflow_dq_provider.core.table.table import Table
 
@@ -155,6 +158,8 @@ class RowCheck(Tolerant):
     records_below_full_coverage: ClassVar[bool] = True
 
     max_violations: Annotated[int, Field(ge=0, lt=2**63)] | None = None
+    known_violations_table: Name | None = None
+    known_violations_path: ExportPath | None = None
     record_anomalies: bool | None = None
     anomaly_message_field: Name | None = None
     group_by: Names = ()
@@ -164,6 +169,8 @@ class RowCheck(Tolerant):
         # Not in ``verify``, which each rule writes anew.
         if self.max_violations is not None and "coverage" in self.model_fields_set:
             raise ConfigurationError(f"{self.label()}give coverage or max_violations, not both")
+        if self.known_violations_table is not None and self.known_violations_path is not None:
+            raise ConfigurationError(f"{self.label()}give known_violations_table or its path, not both")
 
     def test(self, table: Table) -> RowTest:
         raise NotImplementedError
@@ -180,7 +187,10 @@ class RowCheck(Tolerant):
     def judge(self, table: Table, test: RowTest) -> Examination:
         if self.anomaly_message_field:
             table.column(self.anomaly_message_field)
-        finding = Finding(fields=[values.name for values in test.fields], test=test, table=table)
+        known = None
+        if self.known_violations_table or self.known_violations_path:
+            test, known = yield from _excuse(table, test)
+        finding = Finding(fields=[values.name for values in test.fields], test=test, table=table, known=known)
         finding.sql = table.select([table.scan.every_column], test.condition)
         allowance = Allowance(self.tolerated, self.max_violations or 0)
         if self.group_by:
@@ -209,6 +219,17 @@ class RowCheck(Tolerant):
     def _adopted_test(self, table: Table) -> RowTest:
         test = self.test(table)
         return replace(test, violation=[table.adopt(condition) for condition in test.conditions])
+
+
+def _excuse(table: Table, test: RowTest) -> Measuring[tuple[RowTest, dict[str, int]]]:
+    """The test that only new violations fail, and what has become of the known ones."""
+    if (is_known := table.is_known) is None:
+        raise CheckError("Known violations cannot be excused where the reference is in another database")
+    counters = [ROW_COUNT, table.dialect.count_where(test.condition)]
+    [[(listed, excused)]] = yield [table.query(table.select(aliased(counters, "m"), is_known))]
+    new = [all_of(condition, is_not(is_known)) for condition in test.conditions]
+    counts = {"excused": int(excused or 0), "now_passing": int(listed) - int(excused or 0)}
+    return replace(test, violation=new, count=None, joins=True), counts
 
 
 def _count(table: Table, test: RowTest) -> Measuring[tuple[int, int]]:

@@ -12,13 +12,14 @@ from typing import Any, cast
 from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.basics.reasons import first_line, known_cause
 from airflow_dq_provider.core.errors import CheckError, DataQualityError
-from airflow_dq_provider.core.results.parts import Changes, Groups, Range, RecordAnomaly
+from airflow_dq_provider.core.results.parts import Changes, Groups, KnownViolations, Range, RecordAnomaly
 from airflow_dq_provider.core.results.past import CheckPast
 from airflow_dq_provider.core.results.report import CheckResult, Status
 from airflow_dq_provider.core.rules import Check, RowCheck
 from airflow_dq_provider.core.rules.data_diff import DataDiff
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding
 from airflow_dq_provider.core.running.differing_rows import DifferingRows
+from airflow_dq_provider.core.running.known_violations import is_listed
 from airflow_dq_provider.core.running.listing import listed_sql
 from airflow_dq_provider.core.running.records import Offenders
 from airflow_dq_provider.core.running.run import Run
@@ -77,6 +78,8 @@ class CheckRun:
         table = self._run.table if self._window else self._run.table.unwindowed()
         for name in filter(None, map(table.fields.find, self._check.field_names)):
             table.column(name).used_for(Use.VALUES)
+        if isinstance(self._check, RowCheck):
+            table = replace(table, is_known=is_listed(table, self._check, self._run.key_columns))
         finding = yield from self._check.examine(replace(table.narrowed(self._check.filter), past=self._past))
         if self._window and not finding.allows_no_rows:
             [rows] = yield [self._run.table.count()]
@@ -84,6 +87,10 @@ class CheckRun:
                 self._fails_when_empty = True
                 finding.mark_empty("there are no rows in the window")
         return finding
+
+    @property
+    def finding(self) -> Finding:
+        return self._finding
 
     @property
     def is_broken(self) -> bool:
@@ -123,6 +130,8 @@ class CheckRun:
             evaluated=finding.evaluated,
             violations=finding.violations,
             coverage=float(read_number(getattr(check, "coverage", 1))),
+            max_violations=getattr(check, "max_violations", None),
+            known_violations=cast("KnownViolations | None", finding.known),
             filter=self._filter(),
             shape_anomaly={"message": f"{finding.anomaly}{self._suffix()}"} if anomalous else None,
             record_anomalies=cast("list[RecordAnomaly]", finding.records),

@@ -12,6 +12,7 @@ from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.checks.building import CheckLike, check_identities
 from airflow_dq_provider.core.checks.identity import choose_names
 from airflow_dq_provider.core.config.options import OptionArguments
+from airflow_dq_provider.core.config.outputs import SplitArguments
 from airflow_dq_provider.core.errors import DataQualityError
 from airflow_dq_provider.core.results.past import SummaryPast
 from airflow_dq_provider.core.results.recorder import Recorder
@@ -20,6 +21,7 @@ from airflow_dq_provider.core.running.planner import Progress, plan
 from airflow_dq_provider.core.running.references import Connections, OpenSources
 from airflow_dq_provider.core.running.request import Request
 from airflow_dq_provider.core.running.run import Run
+from airflow_dq_provider.core.running.splitting.result import Split
 from airflow_dq_provider.core.running.statements import Statement
 
 if TYPE_CHECKING:
@@ -58,6 +60,53 @@ def evaluate(
     :param progress: is told, in a few words, each step that the run takes.
     """
     request = Request(checks, options, None if as_written is None else check_identities(as_written))
+    return _run(request, source, connections, history, results, series, run, cancellation, progress)
+
+
+def split(
+    source: object,
+    checks: Iterable[CheckLike],
+    *,
+    max_rejected: int | str,
+    run_id: str | None = None,
+    connections: Connections | None = None,
+    history: Sequence[Mapping[str, Any] | Report] = (),
+    results: str | PathLike[str] | ResultsStore | None = None,
+    series: str | None = None,
+    run: RunInfo | None = None,
+    cancellation: Cancellation | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[SplitArguments],
+) -> Split:
+    """Reject the rows that fail a row check of severity ``fail``, and publish the rest if the checks pass.
+
+    The rows go to ``valid_path`` and ``rejected_path``, to ``valid_table`` and ``rejected_table``, or else
+    come back as data frames. The other arguments are those of ``evaluate``.
+
+    :param max_rejected: a count, or a share such as ``"2%"``. It takes the place of those checks' coverage.
+    :param run_id: goes into ``dq_run_id``, and keeps a second try from appending the same rows again.
+    """
+    # It brings in DuckDB, which is slow to import.
+    from airflow_dq_provider.core.running.splitting.request import SplitRequest
+
+    arguments = {**options, "max_rejected": max_rejected}
+    request = SplitRequest(checks, arguments, run_id=run_id or (run.run_id if run else None))
+    source = request.take_frame(source)
+    report = _run(request, source, connections, history, results, series, run, cancellation, progress)
+    return Split(report, request.parts)
+
+
+def _run(
+    request: Request,
+    source: object,
+    connections: Connections | None,
+    history: Sequence[Mapping[str, Any] | Report],
+    results: str | PathLike[str] | ResultsStore | None,
+    series: str | None,
+    run: RunInfo | None,
+    cancellation: Cancellation | None,
+    progress: Progress | None,
+) -> Report:
     past = SummaryPast.of(history, request.identities)
     series = series or request.series(source, run)
     run_checks = partial(
@@ -71,7 +120,8 @@ def evaluate(
     if results is None:
         return run_checks(source, past)
     with _opened(results) as store:
-        store.refuse_as_output("anomalies_path", request.options.anomalies_path)
+        for argument, path in request.files.items():
+            store.refuse_as_output(argument, path)
         recorder = Recorder(lambda: store, series, fallback=past)
         recorder.take_in(past.reports())
         try:

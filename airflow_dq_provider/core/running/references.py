@@ -55,10 +55,14 @@ class OpenSources:
         cancellation: Cancellation,
         connections: Connections | None = None,
         listed_parameters: Mapping[str, object] | None = None,
+        *,
+        writes: bool = False,
     ) -> None:
         """``listed_parameters`` stand in for the real ones in the SQL that a summary lists."""
         self._options, self._cleanup = options, ExitStack()
-        self.main = session = self._cleanup.enter_context(open_session(source, options, cancellation))
+        self.main = session = self._cleanup.enter_context(
+            open_session(source, options, cancellation, writes=writes)
+        )
         self._listed_parameters = listed_parameters or {}
         self._locate = connections if callable(connections) else locate_in(connections or {})
         self._sessions: list[tuple[object, object, Session]] = [(source, options.file_options, session)]

@@ -23,6 +23,7 @@ from airflow_dq_provider.core.results.report import Report, RunInfo
 from airflow_dq_provider.core.results.series import address_of, columns_of, series_of, task_series
 from airflow_dq_provider.core.running.check_run import CheckRun
 from airflow_dq_provider.core.running.export import export_anomalies
+from airflow_dq_provider.core.running.known_violations import refuse_as_output
 from airflow_dq_provider.core.running.measuring import Started, measure
 from airflow_dq_provider.core.running.planner import Progress
 from airflow_dq_provider.core.running.references import Connections, OpenSources
@@ -37,6 +38,9 @@ class Request:
 
     :param identities: of the checks as they were before their templates were filled.
     """
+
+    needs_every_column = False
+    writes_tables = False
 
     def __init__(
         self,
@@ -64,15 +68,24 @@ class Request:
     ) -> Report:
         started = perf_counter()
         names = choose_names(self.identities, past.known_checks(), past.former_checks)
+        refuse_as_output(self.checks, self.files)
         time = datetime.fromisoformat(run.time) if run else None
 
         def start(provisional: bool) -> Started:
-            begun = Run(sources, self.options, progress, provisional=provisional)
+            begun = Run(
+                sources, self.options, progress, provisional=provisional and not self.needs_every_column
+            )
+            self.admit(begun)
             return begun, self.check_runs(begun, names, past, time)
 
         cancellation = cancellation or Cancellation()
         with OpenSources(
-            source, self.options, cancellation, connections, self._masked_parameters()
+            source,
+            self.options,
+            cancellation,
+            connections,
+            self._masked_parameters(),
+            writes=self.writes_tables,
         ) as sources:
             measured, check_runs = measure(start, self.options)
             offenders = [found for check_run in check_runs if (found := check_run.offenders())]
@@ -82,21 +95,34 @@ class Request:
                 diff.fetch_sample(measured)
             path = self.options.anomalies_path
             exported_to = None if path is None else export_anomalies(measured, offenders, diffs, path)
-        report = Report(
-            source=measured.table.relation.name,
-            engine=measured.session.name,
-            evaluated_at=format_instant(measured.clock.as_of),
-            timezone=self.options.timezone,
-            duration_seconds=round(perf_counter() - started, 3),
-            window=cast("Window", measured.window.to_dict()) if measured.window else None,
-            key_columns=measured.key_columns,
-            anomalies_path=exported_to,
-            checks=[check_run.result() for check_run in check_runs],
-        )
-        report.run, report.series = run, series
-        self._describe(report, source)
-        apply_mutes(report, self.checks, past.mutes())
+            report = Report(
+                source=measured.table.relation.name,
+                engine=measured.session.name,
+                evaluated_at=format_instant(measured.clock.as_of),
+                timezone=self.options.timezone,
+                window=cast("Window", measured.window.to_dict()) if measured.window else None,
+                key_columns=measured.key_columns,
+                anomalies_path=exported_to,
+                checks=[check_run.result() for check_run in check_runs],
+            )
+            report.run, report.series = run, series
+            self._describe(report, source)
+            apply_mutes(report, self.checks, past.mutes())
+            self.act(measured, check_runs, report)
+        report.duration_seconds = round(perf_counter() - started, 3)
         return report
+
+    @property
+    def files(self) -> dict[str, Any]:
+        """Those that the run writes, by the argument that names each."""
+        path = self.options.anomalies_path
+        return {} if path is None else {"anomalies_path": path}
+
+    def admit(self, run: Run) -> None:
+        """Is shown the open source before any row is read, and may refuse it."""
+
+    def act(self, run: Run, check_runs: Sequence[CheckRun], report: Report) -> None:
+        """Is given the verdict while the source is still open."""
 
     def check_runs(self, run: Run, names: Sequence[str], past: Past, time: datetime | None) -> list[CheckRun]:
         masking = (check for check in self.checks if check.masks_its_fields)

@@ -39,16 +39,25 @@ class Run:
         self.window = window_of(options, read_clock)
         self.clock = self._clock(read_clock() if options.now is None else self._given_now())
         try:
-            self._add_computed_fields(fields)
-            run_filter = fields.expression(options.filter, "filter") if options.filter else None
-            table = Table(fields, self.clock, sources, run_filter)
-            self.table = table.within(self.window) if self.window else table
+            self.table = self._table(fields)
             self.key_columns = self._names(options.key_columns, fields.relation.key)
             wanted = options.source_columns
             self.source_columns = fields.names if wanted == ["*"] else self._names(wanted, ())
             self.table = replace(self.table, shown_fields=[*self.key_columns, *self.source_columns])
         except CheckError as error:
             raise ConfigurationError(str(error)) from None
+
+    def table_like(self, name: str) -> Table:
+        """Another table with the source's columns, under the run's computed fields, filter and window."""
+        return self._table(
+            Fields(self.session, self.session.table_relation(name), self.table.fields.parameters)
+        )
+
+    def _table(self, fields: Fields) -> Table:
+        self._add_computed_fields(fields)
+        run_filter = fields.expression(self.options.filter, "filter") if self.options.filter else None
+        table = Table(fields, self.clock, self.sources, run_filter)
+        return table.within(self.window) if self.window else table
 
     def _main_relation(self, parameters: Mapping[str, Sql], provisional: bool) -> Relation:
         options, session = self.options, self.session

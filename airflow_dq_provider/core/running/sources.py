@@ -20,10 +20,13 @@ from airflow_dq_provider.core.errors import (
 
 
 @contextmanager
-def open_session(source: object, options: Options, cancellation: Cancellation) -> Iterator[Session]:
+def open_session(
+    source: object, options: Options, cancellation: Cancellation, *, writes: bool = False
+) -> Iterator[Session]:
+    """For a run that ``writes`` tables, the session is a ``Writer``."""
     try:
         with ExitStack() as cleanup:
-            session = _session_on(source, options, cancellation, cleanup)
+            session = _session_on(source, options, cancellation, cleanup, writes)
             session.parameters = options.parameters or {}
             try:
                 session.start(cleanup)
@@ -35,16 +38,20 @@ def open_session(source: object, options: Options, cancellation: Cancellation) -
         raise
 
 
-def _session_on(source: object, options: Options, cancellation: Cancellation, cleanup: ExitStack) -> Session:
+def _session_on(
+    source: object, options: Options, cancellation: Cancellation, cleanup: ExitStack, writes: bool
+) -> Session:
     zone = ZoneInfo(options.timezone)
-    connector = connector_of(source)
+    connector = connector_of(source, writes=writes)
+    if connector is None and writes:
+        raise ConfigurationError("A file or data frame has no tables: give valid_path and rejected_path")
     if connector is None:
         from airflow_dq_provider.core.files.session import Files
 
         return Files(source, options, zone, cancellation)
     if options.file_options:
         raise ConfigurationError("file_options is for files, and this source is a database")
-    kind = engine_named(connector.dialect).session_class()
+    kind = engine_named(connector.dialect).session_class(writes=writes)
     session = kind(_connect(connector), zone, cancellation, connector.secrets)
     session.second_connection = lambda: _connected(connector, session.connection)
 

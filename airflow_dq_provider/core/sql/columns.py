@@ -59,6 +59,14 @@ class ColumnType(NamedTuple):
     type_name: str
 
 
+class Verbatim(NamedTuple):
+    """A cell of a text file, just as it is written there."""
+
+    text: Sql
+    is_native: Sql | None
+    """Where the format has types of its own: whether the cell is other than a string."""
+
+
 @dataclass(frozen=True)
 class Column:
     name: str
@@ -80,6 +88,7 @@ class Column:
     """Raises ``CheckError`` where the use would rest on a guess."""
     alias: str | None = None
     """A second name, in lower case: a file's header ``Created At`` also answers to ``created_at``."""
+    verbatim: Verbatim | None = None
 
     error: str | None = None
     """Why the column, though it is there, cannot be read."""

@@ -53,6 +53,8 @@ class Table:
     """The earlier results of the check whose view this is."""
     shown_fields: Sequence[str] = ()
     """Those that every Record Anomaly shows: the key and the source columns."""
+    is_known: Sql | None = None
+    """True for a row on the check's list of known violations."""
     _handed_out: list[Values] = field(default_factory=list, init=False)
 
     @property

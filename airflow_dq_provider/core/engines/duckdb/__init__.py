@@ -8,10 +8,10 @@ from airflow_dq_provider.core.engines.descriptor import DatabaseFile, Engine, Ho
 CONFIG: dict[str, Any] = {"autoinstall_known_extensions": False}
 
 
-def _open(path: Path) -> Any:
+def _open(path: Path, writes: bool) -> Any:
     import duckdb
 
-    return duckdb.connect(path, read_only=True, config=CONFIG)
+    return duckdb.connect(path, read_only=not writes, config=CONFIG)
 
 
 def _connect(hook: Any) -> Any:
@@ -30,4 +30,5 @@ ENGINE = Engine(
             "airflow.providers.duckdb.hooks.duckdb:DuckDBHook", "duckdb", _connect, params={"read_only": True}
         )
     },
+    writer=f"{__name__}.writer:DuckDBWriter",
 )

@@ -7,4 +7,5 @@ ENGINE = Engine(
     f"{__name__}.session:MySQLSession",
     other_names=["mariadb"],
     hooks={"mysql": Hook("airflow.providers.mysql.hooks.mysql:MySqlHook", "mysql")},
+    writer=f"{__name__}.writer:MySQLWriter",
 )

@@ -7,4 +7,5 @@ ENGINE = Engine(
     f"{__name__}.session:PostgreSQLSession",
     other_names=["postgres"],
     hooks={"postgres": Hook("airflow.providers.postgres.hooks.postgres:PostgresHook", "postgres")},
+    writer=f"{__name__}.writer:PostgreSQLWriter",
 )

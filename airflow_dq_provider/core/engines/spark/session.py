@@ -134,6 +134,9 @@ class SparkSession(SparkSQLSession):
             return path in (f"{file.netloc}{file.path}" for file in files)
         return os.path.realpath(path) in (os.path.realpath(file.path) for file in files)
 
+    def frame_of(self, query: str) -> Any:
+        return self._session.sql(query)
+
     def fetch(self, sql: str) -> Sequence[Row]:
         with self.guarded(sql):
             return list(self._session.sql(sql).collect())

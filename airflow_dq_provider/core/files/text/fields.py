@@ -10,7 +10,7 @@ from airflow_dq_provider.core.files.names import distinct_names
 from airflow_dq_provider.core.files.text.parts import Part, by_key
 from airflow_dq_provider.core.files.types.base import DUCKDB, Cell, Conversion
 from airflow_dq_provider.core.files.types.inference import NULL_WORDS, ColumnTyping
-from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind, Reading, stored_column
+from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind, Reading, Verbatim, stored_column
 from airflow_dq_provider.core.sql.conditions import NEVER, all_of, any_of, is_not, when
 from airflow_dq_provider.core.sql.value import AS_IT_IS, NULL, Sql, name_for, shared, sql
 
@@ -38,13 +38,18 @@ class Field:
         return name_for(Sql(f"input of {self.name}"))
 
     @cached_property
+    def verbatim_name(self) -> str:
+        """The same text, but a word that stands for NULL stays that word."""
+        return name_for(Sql(f"verbatim {self.name}"))
+
+    @cached_property
     def native_name(self) -> str:
         return name_for(Sql(f"whether native: {self.name}"))
 
     @property
     def names(self) -> list[str]:
         """Those by which a statement may need it."""
-        return [self.name, self.text_name, self.input_name, self.native_name]
+        return [self.name, self.text_name, self.input_name, self.verbatim_name, self.native_name]
 
     @property
     def sql_names(self) -> list[str]:
@@ -61,6 +66,10 @@ class Field:
             self._stored(self.input_name), self._stored(self.native_name) if self.has_natives else None
         )
 
+    @property
+    def verbatim(self) -> Verbatim:
+        return Verbatim(self._stored(self.verbatim_name), self.cell.is_native)
+
     def _stored(self, name: str) -> Sql:
         return stored_column(self.table, DUCKDB.quote(name), name)
 
@@ -70,6 +79,7 @@ class Field:
         if nulls:
             text = when(sql("{} NOT IN {}", text, DUCKDB.literal(nulls)), text)
         outputs = [sql("{} AS {}", text, Sql(name)) for name in (self.text_name, self.input_name)]
+        outputs.append(sql("{} AS {}", cell.text, Sql(self.verbatim_name)))
         if self.has_natives:
             outputs.append(sql("{} AS {}", cell.is_native or NULL, Sql(self.native_name)))
         return outputs
@@ -84,7 +94,7 @@ class Field:
         if conversion := self.typing.conversion:
             return self.converted(conversion)
         type_name = "NULL" if self.typing.is_blank else "VARCHAR"
-        return Column(self.name, Kind.TEXT, type_name, self.text, alias=self.alias)
+        return Column(self.name, Kind.TEXT, type_name, self.text, alias=self.alias, verbatim=self.verbatim)
 
     def converted(self, conversion: Conversion) -> Column:
         readings, text = self.readings(conversion, shared), self.text
@@ -101,6 +111,7 @@ class Field:
             if self.typing.is_declared or self.typing.is_native
             else conversion.key(text, value),
             alias=self.alias,
+            verbatim=self.verbatim,
         )
 
     def readings(self, conversion: Conversion, share: Callable[[Sql], Sql]) -> list[Reading]:

@@ -64,6 +64,7 @@ class Finding:
     """The rule has judged for itself whether a window may be empty."""
     note: str | None = None
     groups: dict[str, Any] | None = None
+    known: dict[str, int] | None = None
     test: RowTest | None = None
     table: Table | None = None
     """The view that ``test`` was applied to."""

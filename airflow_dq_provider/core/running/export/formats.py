@@ -10,13 +10,11 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet
 
+from airflow_dq_provider.core.basics.formulas import FORMULA_START
 from airflow_dq_provider.core.basics.numbers import NUMBER_PATTERN
 from airflow_dq_provider.core.running.export.batches import Batch, Layout
 from airflow_dq_provider.core.running.export.json_lines import json_lines
 from airflow_dq_provider.core.table.values.base import as_message_text
-
-# Spreadsheets take the full-width forms of these signs for formulas too.
-_FORMULA = r"^ *[=+\-@\t\r\n\x{FF1D}\x{FF0B}\x{FF0D}\x{FF20}]"
 
 
 def write_parquet(path: Path, layout: Layout, batches: Iterable[Batch]) -> None:
@@ -103,7 +101,10 @@ def _for_spreadsheets(table: Any) -> Any:
 
 def _defused(column: Any) -> Any:
     """An apostrophe makes text of a cell that a spreadsheet would run as a formula."""
-    if column.type == pa.int64() or not pc.any(risky := pc.match_substring_regex(column, _FORMULA)).as_py():
+    if (
+        column.type == pa.int64()
+        or not pc.any(risky := pc.match_substring_regex(column, f"^{FORMULA_START}")).as_py()
+    ):
         return column
     formula = pc.and_not(risky, pc.match_substring_regex(column, f"^{NUMBER_PATTERN}$"))
     return pc.if_else(formula, pc.utf8_replace_slice(column, 0, 0, "'"), column)
