@@ -136,3 +136,26 @@ def test_a_file_system_that_does_not_know_when_a_file_was_changed(parts, monkeyp
     [folder] = parts(pa.array([1, -1]))
     fsspec.filesystem("memory").put_file(str(folder / "0.parquet"), "/in/a[1].parquet")
     assert bad_rows(check("memory://in/a[1].parquet", "notNegative", "v")) == [2]
+
+
+def test_durations_keep_their_length_in_any_unit(parts):
+    minutes = {"s": 60, "ms": 60_000, "us": 60_000_000, "ns": 60_000_000_000}
+    for unit, minute in minutes.items():
+        for folder in parts(pa.array([minute, -minute], pa.duration(unit)), pa.array([60], pa.duration("s"))):
+            assert check(folder, "maxValue", "v", value="59s")["violations"] == 2
+            assert check(folder, "maxValue", "v", value="1m")["violations"] == 0
+            assert check(folder, "unique", "v")["violations"] == 2
+
+
+def test_nested_durations_are_durations_too(parts):
+    wait = pa.duration("ms")
+    type = pa.struct({"one": wait, "many": pa.list_(wait), "named": pa.map_(pa.string(), wait)})
+    [folder] = parts(pa.array([{"one": 2000, "many": [2000], "named": [("a", 2000)]}], type))
+    assert check(folder, "maxValue", "v.one", value="1s")["violations"] == 1
+    both = "v.many[1] = INTERVAL 2 SECONDS AND v.named['a'] = INTERVAL 2 SECONDS"
+    assert check(folder, "satisfiesExpression", expression=both)["status"] == "passed"
+
+
+def test_a_duration_and_an_integer_are_not_one_column(parts):
+    for folder in parts(pa.array([60], pa.duration("s")), pa.array([60])):
+        assert "The files disagree on the type of 'v'" in check(folder, "unique", "v")["error"]

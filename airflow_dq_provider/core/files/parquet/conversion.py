@@ -2,7 +2,14 @@
 
 from airflow_dq_provider.core.engines.dialect import Dialect
 from airflow_dq_provider.core.errors import CheckError
-from airflow_dq_provider.core.files.parquet.fields import INSTANT, INT96, LIST, NULL, STRUCT, Field
+from airflow_dq_provider.core.files.parquet.fields import DURATIONS, INSTANT, INT96, LIST, NULL, STRUCT, Field
+
+_IN_MICROSECONDS = {
+    DURATIONS["s"]: "{} * 1000000",
+    DURATIONS["ms"]: "{} * 1000",
+    DURATIONS["us"]: "{}",
+    DURATIONS["ns"]: "{} // 1000",
+}
 
 
 class Conversion:
@@ -22,6 +29,8 @@ class Conversion:
             return convert(value, stored, wanted)
         if stored.type == wanted.type or (stored.type, wanted.type) == (INT96, "TIMESTAMP"):
             return value
+        if wanted.type == "INTERVAL" and stored.type in _IN_MICROSECONDS:
+            return f"TO_MICROSECONDS({_IN_MICROSECONDS[stored.type].format(value)})"
         # A cast between an instant and a wall-clock time would go by the run's zone, and files are in UTC.
         if wanted.type == INSTANT and stored.type in (INT96, "TIMESTAMP", "TIMESTAMP_MS", "TIMESTAMP_NS"):
             return f"MAKE_TIMESTAMPTZ(EPOCH_US({value}))"

@@ -11,6 +11,8 @@ STRUCT, LIST, MAP = "STRUCT", "LIST", "MAP"
 INSTANT = "TIMESTAMP WITH TIME ZONE"
 INT96 = "INT96"
 """The old timestamp of Spark and Hive. It is an instant in UTC, which DuckDB reads as a wall-clock time."""
+DURATIONS = {"s": "DURATION_S", "ms": "DURATION_MS", "us": "DURATION_US", "ns": "DURATION_NS"}
+"""By Arrow's unit. Parquet has no such type, so DuckDB reads the bare count."""
 NULL = '"NULL"'
 """The type that writers give to a column with no values."""
 

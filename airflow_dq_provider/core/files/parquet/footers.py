@@ -11,6 +11,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from airflow_dq_provider.core.engines.driver import Rowless
 from airflow_dq_provider.core.files.locations import File
+from airflow_dq_provider.core.files.parquet.durations import with_durations
 from airflow_dq_provider.core.files.parquet.fields import INT96, LIST, MAP, STRUCT, Field
 from airflow_dq_provider.core.files.workspace import Workspace
 
@@ -52,12 +53,15 @@ class Footers:
             "(name, CASE type WHEN 'INT96' THEN type ELSE duckdb_type END,"
             " field_id, repetition_type = 'REPEATED', num_children)"
         )
+        paths = self._workspace.paths(files)
         query = Rowless(
-            f"SELECT LIST(file_name), nodes FROM (SELECT file_name, LIST({node} ORDER BY column_id) AS nodes"
-            f" FROM parquet_schema({self._workspace.paths(files)}) GROUP BY file_name) GROUP BY nodes"
+            f"SELECT LIST(file_name), nodes, value FROM (SELECT file_name, LIST({node} ORDER BY column_id)"
+            f" AS nodes FROM parquet_schema({paths}) GROUP BY file_name) LEFT JOIN (SELECT DISTINCT * FROM"
+            f" parquet_kv_metadata({paths}) WHERE key = 'ARROW:schema') USING (file_name) GROUP BY ALL"
         )
-        for addresses, nodes in self._workspace.fetch(query):
+        for addresses, nodes, arrow_schema in self._workspace.fetch(query):
             layout = tuple(map(self._top_field, _tree(iter(nodes)).children))
+            layout = with_durations(layout, arrow_schema) if arrow_schema else layout
             self._layouts |= dict.fromkeys(addresses, layout)
 
     def _top_field(self, node: _Node) -> Field:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from airflow_dq_provider.core.files.parquet.fields import INSTANT, INT96, NULL, STRUCT, Field
+from airflow_dq_provider.core.files.parquet.fields import DURATIONS, INSTANT, INT96, NULL, STRUCT, Field
 
 _INTEGERS = {
     "TINYINT": 3,
@@ -17,6 +17,7 @@ _UNSIGNED = {"UTINYINT": "SMALLINT", "USMALLINT": "INTEGER", "UINTEGER": "BIGINT
 _WALL_CLOCKS = ["DATE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP", "TIMESTAMP_NS"]
 _FAMILIES = [list(_INTEGERS), _WALL_CLOCKS, [INSTANT, "TIMESTAMPTZ_NS"], ["JSON", "UUID", "VARCHAR"]]
 """In each, a type holds the values of those before it."""
+_READ_AS = {INT96: INSTANT, **dict.fromkeys(DURATIONS.values(), "INTERVAL")}
 _FLOATS = {"FLOAT", "DOUBLE"}
 _MAX_DIGITS = 38
 
@@ -42,7 +43,7 @@ def _versions(field: Field, layouts: Mapping[str, Sequence[Field]]) -> dict[str,
 
 def _merged(name: str, versions: Mapping[str, Field]) -> Field:
     typed = {file: field for file, field in versions.items() if field.type != NULL} or versions
-    examples = {INSTANT if field.type == INT96 else field.type: file for file, field in typed.items()}
+    examples = {_READ_AS.get(field.type, field.type): file for file, field in typed.items()}
     type = _common_type(set(examples))
     if type is None:
         stored = " and ".join(f"{type} in '{file}'" for type, file in examples.items())
