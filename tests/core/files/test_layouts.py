@@ -122,11 +122,10 @@ def test_pounds_in_windows_1252(write):
     assert rows_of(write("a,b\n£5.00,£6.50\n".encode("cp1252"))) == [{"a": 5, "b": 6.5}]
 
 
-def test_utf16_with_no_mark_needs_its_name(write):
-    path = write(CLEAN.encode("utf-16-le"))
-    with pytest.raises(SourceError, match="'encoding'"):
-        rows_of(path)
-    assert rows_of(path, encoding="utf-16-le") == ROWS
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+def test_wide_encodings_need_no_mark(write, encoding):
+    path = write(CLEAN.encode(encoding))
+    assert rows_of(path) == rows_of(path, encoding=encoding) == ROWS
 
 
 def test_an_empty_array_among_json_parts(write, tmp_path):

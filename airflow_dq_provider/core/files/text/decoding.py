@@ -1,10 +1,11 @@
 """A file's bytes as text, and the plain UTF-8 that DuckDB needs it in."""
 
 import io
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Self
 
 from airflow_dq_provider.core.errors import UntidyTextError
@@ -54,7 +55,10 @@ class Text:
 def _encoding_of(file: File, blocks: int | None) -> str:
     """What the byte-order mark says; without one UTF-8 if that is valid, and otherwise Windows-1252."""
     with file.open() as stream:
-        every_block = iter(lambda: stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES), b"")
+        if 0 in (start := stream.read(4))[:2]:
+            return json.detect_encoding(start)  # UTF-16 or UTF-32, which needs no mark.
+        later = iter(lambda: stream.read(_BLOCK_BYTES) + stream.readline(_BLOCK_BYTES), b"")
+        every_block = chain([start + next(later, b"")], later)
         telling = next((block for block in islice(every_block, blocks) if not block.isascii()), None)
     if telling is None:
         return "utf-8"
