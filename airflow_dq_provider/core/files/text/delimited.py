@@ -25,7 +25,8 @@ from airflow_dq_provider.core.sql.value import AS_IT_IS, Template
 _DELIMITERS = "\t;|,"
 _CAUSES = {
     r"Expected Number of Columns: (\d+)": r"the header has \1 fields, and this row does not",
-    "Value with unterminated quote": "a quoted value is not closed, or text follows its closing quote",
+    "Value with unterminated quote": "a quoted value is not closed, or text follows its closing quote."
+    " If the file has no quoting, or a backslash before its quotes, give quote or escape in file_options",
     "Maximum line size": "it is longer than 2 MB",
 }
 _UNTIDY = re.compile(r"CSV Parser state machine|Original Line: [\s\x1a]*\nExpected")
