@@ -110,6 +110,11 @@ def files_behind(source: Any) -> list[str]:
     return list(source.files) if "pyarrow.FileSystemDataset" in _kinds(source) else []
 
 
+def hides_its_files(source: object) -> bool:
+    """Whether it may read files, and does not say which."""
+    return bool(_kinds(source) & {"polars.LazyFrame", "pyarrow.RecordBatchReader"})
+
+
 def _kinds(source: object) -> set[str]:
     """Going by the names of its classes spares importing libraries that the caller does not use."""
     return {f"{each.__module__.partition('.')[0]}.{each.__name__}" for each in type(source).__mro__}

@@ -51,6 +51,10 @@ class Reader(ABC):
         """See ``Relation.doubt``."""
         return None
 
+    def verify_texts(self, names: Collection[str], texts: Collection[str]) -> None:
+        """Raise ``CheckError`` where the user's SQL, with these names and texts in it, rests on a guess."""
+        return
+
     def names_in_use(self) -> Collection[str]:
         """Every name that ``select`` may give to an output."""
         return [column.name for column in self.columns]

@@ -1,7 +1,7 @@
 """A session in which a table's name is a path."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -10,15 +10,17 @@ from airflow_dq_provider.core.basics.cancellation import Cancellation
 from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.config.options import Options
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError, SourceError, SourceNotFoundError
+from airflow_dq_provider.core.files.earlier_exports import holds_other_data
 from airflow_dq_provider.core.files.formats import FORMATS, TABLE_FORMATS
-from airflow_dq_provider.core.files.frames import files_behind, frame_relation
-from airflow_dq_provider.core.files.locations import Entry, Location
+from airflow_dq_provider.core.files.frames import files_behind, frame_relation, hides_its_files
+from airflow_dq_provider.core.files.locations import Entry, Location, without_secrets
 from airflow_dq_provider.core.files.options import FileOptions
 from airflow_dq_provider.core.files.plain import PlainTable
 from airflow_dq_provider.core.files.table import FileTable
 from airflow_dq_provider.core.files.table_folders import ICEBERG_METADATA_FILE, table_format
 from airflow_dq_provider.core.files.workspace import Workspace
-from airflow_dq_provider.core.sql.columns import Relation
+from airflow_dq_provider.core.sql.columns import Column, Relation
+from airflow_dq_provider.core.sql.fragments import Fragment
 
 
 class Files(Workspace):
@@ -54,9 +56,23 @@ class Files(Workspace):
         places = self._location.neighbours(name) if self._location else [Location.of(name)]
         return self._relation(places, is_main=False)
 
+    def admit(self, fragment: Fragment, columns: Collection[Column] | None) -> None:
+        super().admit(fragment, columns)
+        given = [value for name, value in self.parameters.items() if f":{name}" in fragment.text]
+        values = [each for value in given for each in (value if isinstance(value, list | tuple) else [value])]
+        texts = {*fragment.strings, *(each for each in values if isinstance(each, str))}
+        # A table that was opened again has left its provisional types behind.
+        for table in {each.table.name: each for each in self._tables}.values():
+            table.reader.verify_texts({word.text.lower() for word in fragment.words}, texts)
+
     def reads(self, file_system: Any, path: str) -> bool:
         """Whether a file there is one that the run reads, or would become a part of what it reads."""
         location = Location(path, path, file_system)
+        if hides_its_files(self._source) and holds_other_data(location):
+            raise ConfigurationError(
+                f"anomalies_path would overwrite {without_secrets(path)}, which is no earlier export, and"
+                f" which the {type(self._source).__name__} may read. Give another path, or remove the file"
+            )
         in_frame = location.absolute in map(os.path.realpath, files_behind(self._source))
         return (
             in_frame

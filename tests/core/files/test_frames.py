@@ -134,3 +134,27 @@ def test_anomalies_do_not_overwrite_a_dataset_s_file(tmp_path):
     dataset = as_dataset(pyarrow.table(DATA), tmp_path)
     with pytest.raises(ConfigurationError, match="anomalies_path"):
         check(dataset, "notNull", "v", options={"anomalies_path": tmp_path / "a.parquet"})
+
+
+@pytest.mark.parametrize("name", ["day=1/a.csv", "day=2/a.csv", "day=3/a.csv", "other.parquet"])
+def test_anomalies_do_not_overwrite_a_file_behind_a_lazy_frame(tmp_path, name):
+    for day in (1, 2, 3):
+        (tmp_path / f"day={day}").mkdir()
+        (tmp_path / f"day={day}/a.csv").write_text("v\n-1\n")
+    polars.DataFrame({"v": [-1]}).write_parquet(tmp_path / "other.parquet")
+    scans = polars.scan_csv(tmp_path / "*/*.csv").head(1), polars.scan_parquet(tmp_path / "other.parquet")
+    frame = polars.concat([*scans, polars.LazyFrame({"v": [1]})]).map_batches(lambda rows: rows)
+    before = (tmp_path / name).read_bytes()
+    with pytest.raises(ConfigurationError, match="anomalies_path would overwrite"):
+        check(frame, "notNegative", "v", options={"anomalies_path": tmp_path / name})
+    assert (tmp_path / name).read_bytes() == before
+    assert check(frame, "notNegative", "v", options={"anomalies_path": tmp_path / "a.csv"})["violations"] == 2
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.parquet"])
+def test_a_lazy_frame_s_anomalies_replace_an_earlier_export(tmp_path, name):
+    sizes = []
+    for values in ([-1], [1], [-1]):
+        check(polars.LazyFrame({"v": values}), "positive", "v", options={"anomalies_path": tmp_path / name})
+        sizes.append((tmp_path / name).stat().st_size)
+    assert sizes[0] == sizes[2] > sizes[1]

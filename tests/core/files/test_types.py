@@ -375,3 +375,14 @@ def test_an_expression_on_whole_rows_sees_every_column(write, copies):
 def test_a_column_of_decimal_commas_settles_the_thousands_of_a_large_file(write):
     path = write("n;price\n" + "1.234;2,50\n" * PAST_THE_SAMPLE)
     assert bad_rows(check(path, "minValue", "n", value=1234)) == []
+
+
+@pytest.mark.parametrize("filter", ["v = 'NA'", "V IN :regions"])
+def test_a_filter_does_not_silently_miss_a_column_that_is_all_na(write, filter):
+    def result(*values, **file_options):
+        options = {"parameters": {"regions": ["NA"]} if ":" in filter else {}, "file_options": file_options}
+        return check(write(column(*values)), "notNull", "id", filter=filter, options=options)
+
+    assert "{'types': {'v': 'text'}}" in result("NA", "NA")["error"]
+    assert result("NA", "NA", types={"v": "text"})["evaluated"] == 2
+    assert result(*["NA"] * PAST_THE_SAMPLE, "EU")["evaluated"] == PAST_THE_SAMPLE

@@ -205,6 +205,19 @@ class TextReader(Reader):
                 f" file_options={{'types': {{'{name}': '{type}'}}}}, and SQL sees NULL for any other value"
             )
 
+    def verify_texts(self, names: Collection[str], texts: Collection[str]) -> None:
+        """SQL that looks for 'NA' shows that it may be a value, such as Namibia, and it would find no row."""
+        if self._options.null_values is not None:
+            return
+        for field in self._fields.values():
+            words = sorted(each for each in field.typing.nulls if each in texts and each.strip())
+            if field.typing.is_blank and words and any(each.lower() in names for each in field.sql_names):
+                raise CheckError(
+                    f"The field '{field.name}' has nothing but words for NULL, so SQL cannot find"
+                    f" '{words[0]}' in it. If that is a value, give"
+                    f" file_options={{'types': {{'{field.name}': 'text'}}}}; otherwise write IS NULL"
+                )
+
     # Rows
 
     def names_in_use(self) -> Collection[str]:
