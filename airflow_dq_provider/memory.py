@@ -135,9 +135,8 @@ def _figures_of(report: Report) -> dict[str, Any]:
     """The least summary that serves as a past."""
 
     def figures(check: CheckResult) -> dict[str, Any]:
-        kept = {
-            name: getattr(check, name) for name in ("name", "status", "observed", "baseline", "fingerprint")
-        }
+        names = ("name", "status", "observed", "baseline", "fingerprint", "on_holiday")
+        kept = {name: getattr(check, name) for name in names}
         if check.groups and "figures" in check.groups:
             kept["groups"] = {**check.groups, "worst": []}
         return kept

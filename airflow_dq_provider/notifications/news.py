@@ -118,6 +118,9 @@ class CheckNews:
         return change, change == "continuing"
 
     def _recovery(self, last: Delivery | None, *, is_owner: bool) -> Anomaly | None:
+        # A holiday takes back only what was told of that very run, before the day was listed.
+        if self.check.on_holiday and not (last and last.run_time == self.task.report.time):
+            return None
         is_due = last is not None and (last.trouble is not None or last.undelivered is not None)
         if not is_due and is_owner and not (last and last.is_muted):
             # The anomaly was told by another notifier, or before deliveries were recorded.
@@ -153,10 +156,10 @@ class CheckNews:
         return self._last_verdict(self.task.report.time)
 
     def _last_verdict(self, before: datetime, since: datetime | None = None) -> Point | None:
-        """A run with no rows says nothing either way."""
+        """A run with no rows, or on a holiday, says nothing either way."""
         with best_effort("read earlier results"):
             points = islice(self.task.memory.past.points(self.check.name, before, since), MAX_LOOK_BACK)
-            return next((point for point in points if point.status != "empty"), None)
+            return next((point for point in points if point.status != "empty" and not point.on_holiday), None)
         return None
 
     def _anomaly(self, change: Change, message: str) -> Anomaly:

@@ -11,6 +11,7 @@ from tests.notifications.callbacks import Inbox, Task
 
 MUTED = check(status="warned", muted={"until": "2999-01-01T00:00:00Z", "reason": "known"})
 PASSED = check(status="passed")
+HOLIDAY = check(status="passed", on_holiday=True)
 
 
 @pytest.fixture
@@ -67,6 +68,8 @@ def total(observed):
         (with_statuses("warned failed error error"), "new new new -"),
         (with_statuses("failed empty passed"), "new - recovered"),
         (with_statuses("failed empty failed"), "new - -"),
+        ([check(), HOLIDAY, check()], "new - -"),
+        ([check(), HOLIDAY, PASSED], "new - recovered"),
         ([check(assignee="a"), check(assignee="b")], "new new"),
         ([check(status="error"), check(status="error", error="Bad filter")], "new new"),
         ([counted(5), counted(9), counted(9005), counted(9500), counted(20)], "new - worse - -"),
@@ -196,3 +199,8 @@ def test_an_alert_links_to_its_incident(with_store):
         [incident] = results.incidents()
     assert alert.anomalies[0].incident_url.endswith(f"/incidents/{incident.id}")
     assert all(alert.anomalies[0].incident_url in form for form in (alert.text, alert.html, alert.slack))
+
+
+@pytest.mark.usefixtures("either_memory")
+def test_an_alert_is_taken_back_when_its_day_is_rerun_as_a_holiday():
+    assert changes_told(check(), HOLIDAY, days=[1, 1]) == ["new", "recovered"]

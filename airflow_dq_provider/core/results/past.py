@@ -130,7 +130,9 @@ class SummaryPast:
                 absences = 0
                 groups: Mapping[str, Any] = result.groups or {}
                 figures, by = groups.get("figures", ()), groups.get("by", ())
-                yield Point(run.time, result.status, result.observed, result.baseline, figures, by)
+                yield Point(
+                    run.time, result.status, result.observed, result.baseline, figures, by, result.on_holiday
+                )
             elif results:
                 absences += 1
 

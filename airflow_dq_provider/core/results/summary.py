@@ -66,6 +66,8 @@ class CheckResult:
     """What the engine enforces that made it needless to look for bad rows."""
     unjudged: bool = False
     """It passed only because it has too little past to compare with."""
+    on_holiday: bool = False
+    """It was not judged, so its pass does not show that earlier trouble is over."""
     changes: Changes | None = None
     muted: Muted | None = None
     fingerprint: str | None = None

@@ -143,6 +143,7 @@ class CheckRun:
             expected=cast("Range | None", finding.expected),
             proved_by=finding.test.proof if finding.test else None,
             unjudged=finding.unjudged,
+            on_holiday=finding.on_holiday,
             groups=cast("Groups | None", finding.groups),
             changes=cast("Changes | None", finding.changes),
             sql=listed_sql(self._run.session, finding.sql),

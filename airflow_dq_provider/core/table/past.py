@@ -19,6 +19,7 @@ class Point:
     """With ``group_by``, the summary's ``groups.figures``."""
     group_by: Sequence[str] = ()
     """The columns whose values are the keys of those figures."""
+    on_holiday: bool = False
 
 
 @dataclass(frozen=True)

@@ -170,3 +170,9 @@ def test_in_an_outage_no_check_passes_that_could_not_look_for_missing_groups(run
     first = run(1, 5, [floor, ceiling])
     assert statuses(run(2, 5, [floor, ceiling], results=damaged)) == ["error", "passed"]
     assert statuses(run(2, 5, [floor, ceiling], results=damaged, history=[first])) == ["passed", "passed"]
+
+
+@pytest.mark.parametrize("by", [[], ["amount"]])
+def test_a_holiday_is_marked_as_one(run, by):
+    learned = {"rule": "rowCount", "limits": "learned", "holidays": ["2026-01-02"], "group_by": by}
+    assert [run(day, 5, [learned]).checks[0].on_holiday for day in (1, 2)] == [False, True]

@@ -29,7 +29,9 @@ class Cut:
     resolution: Resolution
 
 
-def regroup(connection: Connection, check_id: str, order: int, left_incident: int | None) -> None:
+def regroup(
+    connection: Connection, check_id: str, order: int, time: datetime, left_incident: int | None
+) -> None:
     """Mend the incidents on both sides of a run that has just been written.
 
     :param left_incident: The incident in which an earlier try of that run had failed, if it now passes.
@@ -42,7 +44,7 @@ def regroup(connection: Connection, check_id: str, order: int, left_incident: in
     for start, end in reversed(list(pairwise(cuts))):
         _gather(connection, check_id, start, end, settled)
     if left_incident is not None and left_incident not in settled:
-        _update(connection, left_incident, failed_runs=0, **_ending(after))
+        _update(connection, left_incident, failed_runs=0, **_ending(Cut(order, time, "passed")))
 
 
 def _cut_before(connection: Connection, check_id: str, order: int) -> Cut | None:
@@ -64,7 +66,7 @@ def _cut_from(connection: Connection, check_id: str, order: int) -> Cut | None:
 def _cuts(check_id: str) -> list[tuple[Any, Any]]:
     """The statement for each kind of cut, with the column that orders it."""
     passes = sa.select(results.c.run_order, results.c.run_time, results.c.status).where(
-        results.c.check_id == check_id, results.c.status == "passed"
+        results.c.check_id == check_id, results.c.status == "passed", ~results.c.on_holiday
     )
     accepted = sa.select(incidents.c.end_order, incidents.c.resolved_at, incidents.c.resolution).where(
         incidents.c.check_id == check_id, incidents.c.resolution == "accepted"

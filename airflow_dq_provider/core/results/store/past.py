@@ -56,9 +56,8 @@ class StoredPast:
         wanted: Callable[[datetime], bool] | None = None,
     ) -> Iterator[Point]:
         of_check = results.c.check_id == digest(self._series_id, name)
-        query = sa.select(
-            results.c.run_order, results.c.run_time, results.c.status, results.c.exact, results.c.groups_total
-        ).where(of_check)
+        columns = ("run_order", "run_time", "status", "exact", "groups_total", "on_holiday")
+        query = sa.select(*(results.c[column] for column in columns)).where(of_check)
         if since:
             query = query.where(results.c.run_order >= to_micros(since))
         for page in self._pages(query, results.c.run_order, before):
@@ -66,7 +65,8 @@ class StoredPast:
             figures = self._group_figures(of_check, [row.run_order for row in rows if row.groups_total])
             for row in rows:
                 groups = figures.get(row.run_order) or {}
-                yield Point(row.run_time, row.status, **exact_figures(row._mapping), **groups)
+                exact = exact_figures(row._mapping)
+                yield Point(row.run_time, row.status, **exact, **groups, on_holiday=row.on_holiday)
 
     def accepted(self, name: str, time: datetime) -> AcceptedRuns | None:
         """Only the latest level outlives its incident, which pruning removes."""

@@ -166,7 +166,7 @@ def _update_incidents(connection: Connection, run: Row, new_results: Sequence[Ro
     )
     affected = [row["check_id"] for row in failing] + [*replaced, *connection.scalars(reaching_this_run)]
     for check_id in dict.fromkeys(affected):
-        regroup(connection, check_id, order, replaced.get(check_id))
+        regroup(connection, check_id, order, run["run_time"], replaced.get(check_id))
     if run["window_start"]:
         _mark_windows_that_passed_later(connection, run)
 

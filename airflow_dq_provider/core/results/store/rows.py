@@ -75,6 +75,7 @@ def _columns(check: CheckResult) -> dict[str, Any]:
         "check_name": check.name,
         "rule": check.rule,
         "status": check.status,
+        "on_holiday": check.on_holiday,
         "check_filter": check.filter,
         "severity": check.severity,
         "evaluated": check.evaluated,

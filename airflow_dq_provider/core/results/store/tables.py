@@ -89,6 +89,7 @@ results = _table(
     muted_until=Instant,
     exact=Json,
     group_figures=Json,
+    on_holiday=sa.Boolean,
 )
 
 incidents = _table(

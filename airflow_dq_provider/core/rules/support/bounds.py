@@ -24,6 +24,7 @@ class Verdict:
     note: str | None = None
     unjudged: bool = False
     """There was nothing to compare it with."""
+    on_holiday: bool = False
 
     @property
     def kind(self) -> VerdictKind:

@@ -60,6 +60,7 @@ class Finding:
     """The ``min`` and ``max`` of what may be observed."""
     unjudged: bool = False
     """The check holds only because it has too little past to compare with."""
+    on_holiday: bool = False
     allows_no_rows: bool = False
     """The rule has judged for itself whether a window may be empty."""
     note: str | None = None

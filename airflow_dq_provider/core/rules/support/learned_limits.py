@@ -38,7 +38,7 @@ class LearnedLimits:
     ) -> Verdict:
         figure = self.zero if figure is None else figure
         if 0 in season.holidays:
-            return Verdict(figure, note="Not judged on a holiday")
+            return Verdict(figure, note="Not judged on a holiday", on_holiday=True)
         earlier = _worth_learning(earlier, season)
         if figure is None:
             return _on_no_values(earlier, season)

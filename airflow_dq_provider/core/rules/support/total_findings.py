@@ -28,6 +28,7 @@ class GroupVerdict:
 
 def table_finding(fields: Sequence[str], subject: str, verdict: Verdict) -> Finding:
     finding = Finding(fields=fields, note=verdict.note, unjudged=verdict.unjudged, **verdict.facts())
+    finding.on_holiday = verdict.on_holiday
     if verdict.complaint:
         verb = "cannot be worked out:" if verdict.figure is None else "is"
         finding.anomaly = f"{about(fields)}, {subject} {verb} {verdict.describe()}"
@@ -52,6 +53,7 @@ def groups_finding(
 
     finding = Finding(fields=fields, note=_note(groups))
     finding.unjudged = bool(groups) and all(group.verdict.unjudged for group in groups.values())
+    finding.on_holiday = not failed and any(group.verdict.on_holiday for group in groups.values())
     finding.groups = ranked.to_dict([groups[key].verdict.facts() for key in worst])
     remembered = sorted(groups) if remember else failed[:MAX_REMEMBERED]
     finding.groups["figures"] = [

@@ -108,12 +108,13 @@ CREATE TABLE dq_results (
 	muted_until DATETIME,
 	exact TEXT,
 	group_figures TEXT,
+	on_holiday BOOLEAN,
 	PRIMARY KEY (run_key, check_id)
 );
-INSERT INTO "dq_results" VALUES('a3e56ad9223861be5f56c368eaebfa41','a57d4966345ba0e0a7ea8e1f6a652f3a',1,NULL,1740787200000000,'2025-03-01 00:00:00.000000','orders','rowCount','rowCount','failed',NULL,'fail',NULL,NULL,1.0,5.0,9.0,NULL,NULL,NULL,NULL,'rowCount is off',NULL,'[]',NULL,'{"observed":5,"baseline":9}',NULL);
-INSERT INTO "dq_results" VALUES('867e5317c21c49dc63d1651218679019','a57d4966345ba0e0a7ea8e1f6a652f3a',1,NULL,1740873600000000,'2025-03-02 00:00:00.000000','orders','rowCount','rowCount','passed',NULL,'fail',NULL,NULL,1.0,5.0,9.0,NULL,NULL,NULL,NULL,NULL,NULL,'[]',NULL,'{"observed":5,"baseline":9}',NULL);
-INSERT INTO "dq_results" VALUES('56b67b298e62538137eda6aa4da17ec2','a57d4966345ba0e0a7ea8e1f6a652f3a',1,NULL,1740960000000000,'2025-03-03 00:00:00.000000','orders','rowCount','rowCount','failed',NULL,'fail',NULL,NULL,1.0,5.0,9.0,NULL,NULL,NULL,NULL,'rowCount is off',NULL,'[]',NULL,'{"observed":5,"baseline":9}',NULL);
-INSERT INTO "dq_results" VALUES('bd0819e880588e01cae5916f802d3895','a57d4966345ba0e0a7ea8e1f6a652f3a',1,NULL,1741046400000000,'2025-03-04 00:00:00.000000','orders','rowCount','rowCount','failed',NULL,'fail',NULL,NULL,1.0,5.0,9.0,NULL,NULL,NULL,NULL,'rowCount is off',NULL,'[]',NULL,'{"observed":5,"baseline":9}',NULL);
+INSERT INTO "dq_results" VALUES('a3e56ad9223861be5f56c368eaebfa41','a57d4966345ba0e0a7ea8e1f6a652f3a',1,NULL,1740787200000000,'2025-03-01 00:00:00.000000','orders','rowCount','rowCount','failed',NULL,'fail',NULL,NULL,1.0,5.0,9.0,NULL,NULL,NULL,NULL,'rowCount is off',NULL,'[]',NULL,'{"observed":5,"baseline":9}',NULL,0);
+INSERT INTO "dq_results" VALUES('867e5317c21c49dc63d1651218679019','a57d4966345ba0e0a7ea8e1f6a652f3a',1,NULL,1740873600000000,'2025-03-02 00:00:00.000000','orders','rowCount','rowCount','passed',NULL,'fail',NULL,NULL,1.0,5.0,9.0,NULL,NULL,NULL,NULL,NULL,NULL,'[]',NULL,'{"observed":5,"baseline":9}',NULL,0);
+INSERT INTO "dq_results" VALUES('56b67b298e62538137eda6aa4da17ec2','a57d4966345ba0e0a7ea8e1f6a652f3a',1,NULL,1740960000000000,'2025-03-03 00:00:00.000000','orders','rowCount','rowCount','failed',NULL,'fail',NULL,NULL,1.0,5.0,9.0,NULL,NULL,NULL,NULL,'rowCount is off',NULL,'[]',NULL,'{"observed":5,"baseline":9}',NULL,0);
+INSERT INTO "dq_results" VALUES('bd0819e880588e01cae5916f802d3895','a57d4966345ba0e0a7ea8e1f6a652f3a',1,NULL,1741046400000000,'2025-03-04 00:00:00.000000','orders','rowCount','rowCount','failed',NULL,'fail',NULL,NULL,1.0,5.0,9.0,NULL,NULL,NULL,NULL,'rowCount is off',NULL,'[]',NULL,'{"observed":5,"baseline":9}',NULL,0);
 CREATE TABLE dq_runs (
 	run_key VARCHAR(32) NOT NULL,
 	series_id VARCHAR(32),

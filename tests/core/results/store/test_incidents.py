@@ -20,6 +20,14 @@ def test_failures_make_one_incident_until_a_pass(results):
     assert results.incident_ids(SERIES) == {"rowCount": results.incidents()[0].id}
 
 
+def test_a_holiday_ends_no_incident_but_that_of_its_own_run(results):
+    holiday = check("passed", on_holiday=True)
+    record_days(results, "failed", holiday, "failed", "passed", "failed")
+    assert stretches(results) == [([1, 3], 4), ([5], None)]
+    results.record(run(5, holiday, try_number=2))
+    assert stretches(results) == [([1, 3], 4), ([], 5)]
+
+
 def test_a_late_pass_splits_an_incident_and_the_open_part_keeps_its_number(results):
     results.record(run(1, "failed"))
     results.record(run(3, "failed"))

@@ -116,6 +116,7 @@ def _tables(*, is_mysql: bool) -> list[sa.Table]:
         muted_until=time,
         exact=text,
         group_figures=text,
+        on_holiday=sa.Boolean,
     )
     table(
         "dq_incidents",
