@@ -84,6 +84,7 @@ def test_valid_and_rejected_rows_add_up_to_the_input(store, seed, request, tmp_p
         )
         for _ in range(80)
     ]
+    rows = [row for row in rows if row != (None, None, None)]  # In CSV that is a blank line.
     table = store.create(f"drawn_{seed}", COLUMNS, rows + rows[:10])
     taken = [row for row in rows + rows[:10] if row[1] != 4]
     checks = [*PLAIN, KEEP_ONE] if seed else PLAIN

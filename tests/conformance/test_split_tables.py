@@ -2,7 +2,7 @@ import pytest
 
 from airflow_dq_provider.core import split
 from airflow_dq_provider.core.errors import ConfigurationError, DataQualityError, NotPublishedError
-from tests.core.running.splitting.support import CHECKS, WRITABLE, fetch, ids, new_tables, on
+from tests.core.running.splitting.support import CHECKS, WRITABLE, fetch, ids, new_tables, on, read_file
 
 pytestmark = on(*WRITABLE)
 
@@ -174,6 +174,23 @@ def test_what_is_written_meanwhile_is_left_out_or_fails_the_run(store, orders, t
         with pytest.raises(DataQualityError, match="has changed meanwhile"):
             run(store, orders, tables, mode="replace", progress=write_meanwhile)
     assert ids(store, tables) == ([1, 3], [2])
+
+
+@on("postgresql")
+def test_a_view_that_gives_other_rows_later_publishes_no_bad_one(store, orders, tables):
+    is_writing = "current_setting('transaction_read_only') = 'off'"
+    store.execute(f"CREATE VIEW moody_{orders} AS SELECT * FROM {orders} WHERE id = 1 + ({is_writing})::int")
+    with pytest.raises(DataQualityError, match="does not give the same rows each time"):
+        run(store, f"moody_{orders}", tables)
+
+
+@on("duckdb")
+def test_duckdb_also_writes_files(store, orders, tmp_path):
+    result = run(store, orders, {"valid_path": tmp_path / "v.csv", "rejected_path": tmp_path / "r.csv"})
+    assert [[row["id"] for row in read_file(each)] for each in (result.valid, result.rejected)] == [
+        ["1", "3"],
+        ["2"],
+    ]
 
 
 @on("postgresql")

@@ -1,6 +1,5 @@
 """A read-only session on one source, over its DB-API connection."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
@@ -11,7 +10,7 @@ from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
-from airflow_dq_provider.core.basics.names import find_name, suggest_names
+from airflow_dq_provider.core.basics.names import find_name, name_parts, suggest_names
 from airflow_dq_provider.core.basics.times import from_micros
 from airflow_dq_provider.core.engines.catalogue import Catalogue
 from airflow_dq_provider.core.engines.driver import BATCH_ROWS, Driver, Row, Rowless, StatementError
@@ -23,7 +22,6 @@ from airflow_dq_provider.core.sql.value import Mark, Sql, aliased
 __all__ = ["BATCH_ROWS", "NOT_GRANTED", "Row", "Rowless", "Session"]
 
 NOT_GRANTED = "The role has no permission to read the column '{}'"
-_NAME_PART = re.compile(r'"((?:[^"]|"")+)"|`([^`]+)`|([^.]+)')
 
 
 class Session(Driver, ABC):
@@ -117,13 +115,13 @@ class Session(Driver, ABC):
         return self.default_relation()
 
     def table_relation(self, name: str) -> Relation:
-        parts = [double.replace('""', '"') or back or bare for double, back, bare in _NAME_PART.findall(name)]
+        parts = name_parts(name)
         try:
-            return self._table_at(name, parts or [name])
+            return self._table_at(name, parts)
         except StatementError as error:
             failure = error
         # A table's own name may hold a dot, so the whole of the name is a candidate too.
-        tables = self.tables_near(parts or [name])
+        tables = self.tables_near(parts)
         known = {".".join(table[-count:]): table[-count:] for table in tables for count in (1, 2)}
         known |= {".".join([*parts[:-2], *table[-2:]]): (*parts[:-2], *table[-2:]) for table in tables}
         match = find_name(".".join(parts), known)

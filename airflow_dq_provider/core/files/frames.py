@@ -65,7 +65,7 @@ class _Polars(_Frame):
 
 def frame_relation(workspace: Workspace, source: object) -> Relation:
     try:
-        frame = _frame_of(source)
+        frame = _frame_of(collected(source))
         # From a sample of an object column, DuckDB would take a later 1.5 for the integer 2.
         workspace.execute("SET pandas_analyze_sample = 1000000000000")
         names, types = zip(*frame.columns(), strict=True) if frame.columns() else ((), ())
@@ -107,21 +107,33 @@ def _register(workspace: Workspace, frame: _Frame, outputs: dict[int, str]) -> d
 
 
 def files_behind(source: Any) -> list[str]:
-    return list(source.files) if "pyarrow.FileSystemDataset" in _kinds(source) else []
+    return list(source.files) if "pyarrow.FileSystemDataset" in kinds_of(source) else []
 
 
 def hides_its_files(source: object) -> bool:
     """Whether it may read files, and does not say which."""
-    return bool(_kinds(source) & {"polars.LazyFrame", "pyarrow.RecordBatchReader"})
+    return bool(kinds_of(source) & {"polars.LazyFrame", "pyarrow.RecordBatchReader"})
 
 
-def _kinds(source: object) -> set[str]:
+def kinds_of(source: object) -> set[str]:
     """Going by the names of its classes spares importing libraries that the caller does not use."""
     return {f"{each.__module__.partition('.')[0]}.{each.__name__}" for each in type(source).__mro__}
 
 
+def collected(source: Any) -> Any:
+    """What is lazy is read once, here: the counts and the offending rows must come from the same data."""
+    kinds = kinds_of(source)
+    try:
+        if "polars.LazyFrame" in kinds:
+            return source.collect()
+        return source.read_all() if "pyarrow.RecordBatchReader" in kinds else source
+    except Exception as error:  # Each library has errors of its own, and they quote cells.
+        cause = known_cause(str(error), type(error).__name__)
+        raise SourceError(f"The {type(source).__name__} cannot be collected: {cause}") from None
+
+
 def _frame_of(source: Any) -> _Frame:
-    kinds = _kinds(source)
+    kinds = kinds_of(source)
     if "pandas.DataFrame" in kinds:
         named = [name for name in source.index.names if name is not None and name not in source.columns]
         return _Pandas(source.reset_index(named) if named else source)
@@ -131,15 +143,6 @@ def _frame_of(source: Any) -> _Frame:
         return _ArrowDataset(source)
     if "polars.DataFrame" in kinds:
         return _Polars(source)
-    # These two are read once, here: the counts and the offending rows must come from the same data.
-    try:
-        if "polars.LazyFrame" in kinds:
-            return _Polars(source.collect())
-        if "pyarrow.RecordBatchReader" in kinds:
-            return _Arrow(source.read_all())
-    except Exception as error:  # Each library has errors of its own, and they quote cells.
-        cause = known_cause(str(error), type(error).__name__)
-        raise SourceError(f"The {type(source).__name__} cannot be collected: {cause}") from None
     raise ConfigurationError(
         f"A source cannot be of type {type(source).__name__}: give a database URL or connection, a path,"
         " or a pandas, Polars, Arrow or Spark table"

@@ -30,6 +30,10 @@ class PostgreSQLWriter(Writer, PostgreSQLSession):
             waiting += node.get("Plans", ())
         return {(node["Schema"], node["Relation Name"]) for node in found if "Relation Name" in node}
 
+    def insert(self, statement: Sql) -> int:
+        with self._hashing_joins(statement):
+            return super().insert(statement)
+
     def distribute(self, rows: Sql, inserts: Sequence[Insert]) -> list[int]:
         """One statement, which spares writing the rows to a temporary table."""
         names = output_names(len(inserts), "i")

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from airflow_dq_provider.core.files.frames import _frame_of, _kinds
+from airflow_dq_provider.core.files.frames import collected, kinds_of
 from airflow_dq_provider.core.running.splitting.labels import FAILED_CHECKS, RUN_ID, Counts, Labels, is_added
 from airflow_dq_provider.core.sql.conditions import all_of, flag, when
 from airflow_dq_provider.core.sql.value import Sql, sql
@@ -15,10 +15,9 @@ class Frame:
     """The engine only says which rows are which. The frame's own library picks them, so no type changes."""
 
     def __init__(self, source: Any) -> None:
-        self._kinds = _kinds(source)
+        self._kinds = kinds_of(source)
         # Rows are picked by their position, so what is lazy is read once.
-        source = source.to_table() if "pyarrow.Dataset" in self._kinds else source
-        self.rows = source if "pandas.DataFrame" in self._kinds else _frame_of(source).data
+        self.rows = source.to_table() if "pyarrow.Dataset" in self._kinds else collected(source)
 
     @staticmethod
     def takes(source: object) -> bool:
@@ -44,7 +43,7 @@ class Frame:
 
 
 def _libraries(source: object) -> set[str]:
-    return {kind.partition(".")[0] for kind in _kinds(source)} & _PICKERS.keys()
+    return {kind.partition(".")[0] for kind in kinds_of(source)} & _PICKERS.keys()
 
 
 def _not_valid(labels: Labels) -> Any:

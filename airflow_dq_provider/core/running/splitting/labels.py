@@ -12,7 +12,7 @@ from airflow_dq_provider.core.errors import ConfigurationError, SourceError
 from airflow_dq_provider.core.rules.support.findings import Finding
 from airflow_dq_provider.core.sql.columns import Column, stored_column
 from airflow_dq_provider.core.sql.conditions import ALWAYS, NEVER, all_of, any_of, flag, when
-from airflow_dq_provider.core.sql.value import Sql, Stored, sql
+from airflow_dq_provider.core.sql.value import Derived, Sql, Stored, all_needs, sql
 from airflow_dq_provider.core.table.scan import Scan
 from airflow_dq_provider.core.table.table import Table
 
@@ -86,6 +86,12 @@ class Labels:
     def scan(self) -> Scan:
         return (self.table.with_stray_rows() if self.takes_strays else self.table).scan
 
+    @property
+    def numbers_copies(self) -> bool:
+        """Of two copies that tie, each statement might keep another."""
+        needs = all_needs([self.is_rejected])
+        return any(isinstance(need, Derived) and need.among is not None for need in needs)
+
     # Conditions on the rows of ``scan``
 
     @property
@@ -148,10 +154,13 @@ class Labels:
         named = [sql("{} AS {}", value, self.dialect.quote(name)) for name, value in outputs.items()]
         return self.scan.select(named, where)
 
+    @property
+    def stored(self) -> dict[str, Sql]:
+        return {column.name: self.as_stored(column) for column in self.columns}
+
     def labelled_rows(self) -> Sql:
         """Both parts, as they are stored, with the added columns."""
-        stored = {column.name: self.as_stored(column) for column in self.columns}
-        return self.select(stored | self.added, self.is_either)
+        return self.select(self.stored | self.added, self.is_either)
 
 
 def is_added(name: object) -> bool:

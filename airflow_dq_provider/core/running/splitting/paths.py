@@ -15,10 +15,11 @@ from airflow_dq_provider.core.engines.session import Session
 from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.files.locations import Location, without_secrets
 from airflow_dq_provider.core.files.staging import staged, writing
+from airflow_dq_provider.core.files.workspace import Workspace
 from airflow_dq_provider.core.running.splitting.labels import Counts, Labels
 from airflow_dq_provider.core.sql.columns import Column
 from airflow_dq_provider.core.sql.conditions import NEVER, all_of, coalesce, when
-from airflow_dq_provider.core.sql.value import Derived, Sql, aliased, all_needs, output_names, sql
+from airflow_dq_provider.core.sql.value import Sql, aliased, output_names, sql
 
 _FORMATS = {".parquet": "parquet", ".csv": "csv", ".jsonl": "json", ".ndjson": "json"}
 
@@ -58,10 +59,9 @@ class Paths:
 
     def _queries(self, cleanup: ExitStack) -> list[Sql]:
         labels = self._labels
-        numbers_rows = any(
-            isinstance(need, Derived) and need.among is not None for need in all_needs([labels.is_rejected])
-        )
-        if numbers_rows and not labels.table.relation.location:
+        # A database's view or query may give other rows each time.
+        ties = labels.numbers_copies and not labels.table.relation.location
+        if ties or not isinstance(self._session, Workspace):
             return self._queries_on_one_labelling(cleanup)
         # A file may have been replaced, so a valid row is put to every check again.
         return [
@@ -70,7 +70,7 @@ class Paths:
         ]
 
     def _queries_on_one_labelling(self, cleanup: ExitStack) -> list[Sql]:
-        """Of two copies that tie, each statement might keep another."""
+        """Both read a scratch file, in which each row has its label."""
         labels, dialect = self._labels, self._labels.dialect
         values = list(
             dict.fromkeys(

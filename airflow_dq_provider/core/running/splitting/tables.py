@@ -20,6 +20,7 @@ from airflow_dq_provider.core.sql.value import (
     aliased,
     all_needs,
     depth_of,
+    joined,
     output_names,
     sql,
 )
@@ -43,7 +44,7 @@ class Tables:
     def __init__(self, run: Run, labels: Labels, outputs: Outputs, sender: object) -> None:
         assert isinstance(run.session, Writer)
         self._run, self._writer, self._mode = run, run.session, outputs.mode
-        self._labels = labels.as_measured() if run.session.keeps_snapshot else labels
+        self._labels = labels
         self._quote = labels.dialect.quote
         columns = [column.name for column in labels.columns]
         self._valid = self._target("valid_table", str(outputs.valid_table), columns)
@@ -58,13 +59,13 @@ class Tables:
                 self._verify_existing(target)
 
     def publish(self, counts: Counts) -> None:
-        writer, labels = self._writer, self._labels
+        writer = self._writer
         appends = self._mode in (None, "append")
         if appends and self._ledger.published and any(target.exists for target in self._both):
             self._verify_published(counts)
             return
         removals = [] if appends else [self._removal(target) for target in self._both if target.exists]
-        rows = labels.labelled_rows()
+        is_steady = self._is_steady()
         writer.begin_writing()
         self._ledger.begin()
         for target in self._both:
@@ -74,12 +75,37 @@ class Tables:
         self._ledger.enter(counts)
         for removal in removals:
             writer.execute(removal)
+        counts.confirm(self._insert_directly() if is_steady else self._insert_staged())
+        writer.commit()
+
+    def _is_steady(self) -> bool:
+        """Whether each statement gives the rows that the checks saw. A view or a query may have a LIMIT."""
+        relation, writer = self._labels.table.relation, self._writer
+        if not (writer.keeps_snapshot and relation.path) or self._labels.numbers_copies:
+            return False
+        return relation.path[-1] in {
+            table[-1] for table in writer.tables_read(sql("SELECT 1 FROM {}", relation.sql))
+        }
+
+    def _insert_directly(self) -> list[int]:
+        labels = self._labels.as_measured()
+        queries = (
+            labels.select(labels.stored, labels.is_valid),
+            labels.select(labels.stored | labels.added, labels.is_rejected),
+        )
+        return [
+            self._writer.insert(
+                sql("INSERT INTO {} ({}) {}", target.sql, joined(map(self._quote, target.columns)), query)
+            )
+            for target, query in zip(self._both, queries, strict=True)
+        ]
+
+    def _insert_staged(self) -> list[int]:
         inserts = [
             Insert(target.sql, list(map(self._quote, target.columns)), sql(test, self._quote(FAILED_CHECKS)))
             for target, test in zip(self._both, ("{} IS NULL", "{} IS NOT NULL"), strict=True)
         ]
-        counts.confirm(writer.distribute(rows, inserts))
-        writer.commit()
+        return self._writer.distribute(self._labels.labelled_rows(), inserts)
 
     # Before anything is written
 
@@ -123,8 +149,7 @@ class Tables:
     def _shape(self, target: Target) -> Sql:
         """A query with the target's columns. A literal would give a type only as long as itself."""
         labels = self._labels
-        outputs = {column.name: labels.as_stored(column) for column in labels.columns}
-        outputs |= {name: self._writer.any_text for name in target.columns if name not in outputs}
+        outputs = dict.fromkeys(target.columns, self._writer.any_text) | labels.stored
         named = [sql("{} AS {}", value, self._quote(name)) for name, value in outputs.items()]
         return Scan(self._writer, labels.table.relation).select(named)
 
