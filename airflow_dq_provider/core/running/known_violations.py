@@ -28,6 +28,7 @@ from airflow_dq_provider.core.table.table import Table
 CHECK_COLUMN = "dq_check"
 """Where a list has this column, each entry holds only for the check that it names."""
 MAX_KEYS_IN_FILE = 10_000
+MAX_ALTERNATIVES = 500
 _MAX_FILE_BYTES = 20_000_000
 # A key that begins with apostrophes gains one too, so that reading can always take one off.
 _GUARDED = re.compile(f"'*{FORMULA}")
@@ -69,6 +70,11 @@ def _among(table: Table, names: Sequence[str], keys: Sequence[Sequence[object]])
     groups: dict[tuple[object, ...], list[object]] = defaultdict(list)
     for key in keys:
         groups[tuple(key[at] for at in others)].append(key[last])
+    if len(groups) > MAX_ALTERNATIVES:
+        raise CheckError(
+            f"In a file, all the key's columns but one can have {MAX_ALTERNATIVES:,} combinations, and this"
+            f" list has {len(groups):,}. Give fewer key_columns, or use known_violations_table"
+        )
     columns = [table.column(names[at]) for at in (*others, last)]
     try:
         return any_of(

@@ -47,3 +47,14 @@ def test_a_check_keeps_its_name_when_max_violations_changes():
     first = run(Positive(field="amount", max_violations=1), other)
     second = run(other, Positive(field="amount", max_violations=9), history=[first])
     assert second.checks[1].name == first.checks[0].name
+
+
+@pytest.mark.parametrize(
+    ("size", "says"), [(501, "can have 500 combinations"), (10_001, "can excuse 10,000 keys")]
+)
+def test_a_file_with_too_many_known_violations_is_refused(tmp_path, size, says):
+    (path := tmp_path / "known.csv").write_text("shop,amount\n" + "".join(f"s{n},{n}\n" for n in range(size)))
+    [result] = run(
+        Positive(field="amount", known_violations_path=path), key_columns=["shop", "amount"]
+    ).checks
+    assert says in result.error
