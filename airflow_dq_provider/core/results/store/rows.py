@@ -38,6 +38,8 @@ def run_row(report: Report) -> dict[str, Any]:
         "window_end": _instant(window.get("end")),
         "evaluated_at": _instant(report.evaluated_at),
         "duration_seconds": report.duration_seconds,
+        "valid_rows": report.split["valid"] if report.split else None,
+        "rejected_rows": report.split["rejected"] if report.split else None,
         "recorded_at": datetime.now(UTC),
     }
 

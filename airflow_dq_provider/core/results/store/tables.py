@@ -56,6 +56,8 @@ runs = _table(
     window_end=Instant,
     evaluated_at=Instant,
     duration_seconds=sa.Float,
+    valid_rows=sa.BigInteger,
+    rejected_rows=sa.BigInteger,
     recorded_at=Instant,
 )
 

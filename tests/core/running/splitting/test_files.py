@@ -10,7 +10,7 @@ import pytest
 
 from airflow_dq_provider.core import Report, split
 from airflow_dq_provider.core.errors import ConfigurationError, SourceError
-from tests.core.running.splitting.support import CHECKS, read_file
+from tests.core.running.splitting.support import CHECKS, fetch, read_file
 
 ROWS = pa.table({"id": [1, 2, 3, None], "amount": [5, -1, None, -2]})
 
@@ -139,6 +139,11 @@ def test_max_rejected_takes_the_place_of_coverage(limit, published):
         or f"50.000% of 4 rows (2) are rejected and 2 valid; max_rejected is {limit}"
         in report.checks[0].message
     )
+
+
+def test_the_results_store_has_both_counts(tmp_path):
+    split(ROWS[:3], CHECKS, max_rejected=1, results=f"sqlite:///{tmp_path}/results.db")
+    assert fetch(tmp_path / "results.db", "SELECT valid_rows, rejected_rows FROM dq_runs") == [(2, 1)]
 
 
 def test_a_muted_check_rejects_its_rows_and_fails_nothing():

@@ -83,6 +83,8 @@ def _tables(*, is_mysql: bool) -> list[sa.Table]:
         window_end=time,
         evaluated_at=time,
         duration_seconds=_DOUBLE,
+        valid_rows=sa.BigInteger,
+        rejected_rows=sa.BigInteger,
         recorded_at=time,
     )
     table(
