@@ -40,6 +40,7 @@ class Reader(ABC):
 
     columns: Sequence[Column]
     costly = False
+    is_listable = True
     may_be_malformed = False
     prunes = False
 

@@ -76,6 +76,7 @@ class FileTable(ABC):
             ),
             prunes=self.reader.prunes,
             may_be_malformed=self.reader.may_be_malformed,
+            is_listable=self.reader.is_listable,
             costly=self.reader.costly,
             files=self,
         )

@@ -191,7 +191,8 @@ class RowCheck(Tolerant):
         if self.known_violations_table or self.known_violations_path:
             test, known = yield from _excuse(table, test)
         finding = Finding(fields=[values.name for values in test.fields], test=test, table=table, known=known)
-        finding.sql = table.select([table.scan.every_column], test.condition)
+        if table.relation.is_listable:
+            finding.sql = table.select([table.scan.every_column], test.condition)
         allowance = Allowance(self.tolerated, self.max_violations or 0)
         if self.group_by:
             yield from judge_rows_by_group(table, self.group_by, test, allowance, finding)

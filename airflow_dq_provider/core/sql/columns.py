@@ -141,6 +141,8 @@ class Relation:
     """Whether it pays to count all rows apart, so that only the bad ones reach the other counters."""
     may_be_malformed: bool = False
     """Whether a fault further down, which only a scan would find, could make the whole of it unreadable."""
+    is_listable: bool = True
+    """False where no statement on it can be listed for a person to run, so none is worth building."""
     costly: bool = False
     """Whether each scan is billed or parsed anew, so that there must be as few as possible."""
 

@@ -94,3 +94,10 @@ def test_a_forked_worker_can_check_files(write):
 def test_no_extension_is_downloaded(write):
     setting = "NOT current_setting('autoinstall_known_extensions')"
     assert check(write("v\n1\n"), "satisfiesExpression", expression=setting)["status"] == "passed"
+
+
+def test_the_few_first_rows_of_a_wide_file_decide_no_verdict(write):
+    rows = [[f"c{n}" for n in range(400)], *[["1"] * 400] * 100, ["-0.4", "tbd", "NA", *["1"] * 397]]
+    path = write("".join(",".join(row) + "\n" for row in rows))
+    checks = [{"rule": "notNegative", "field": f"c{n}"} for n in range(4)]
+    assert [each.violations for each in evaluate(path, checks).checks] == [1, 1, 0, 0]

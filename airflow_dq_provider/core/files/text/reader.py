@@ -25,11 +25,14 @@ from airflow_dq_provider.core.sql.conditions import ALWAYS, NEVER, any_of
 from airflow_dq_provider.core.sql.value import Mark, Presumed, Sql, shared, sql
 
 FIRST_ROWS = 300
+_FIRST_CELLS = 20_000
+"""Of a wide file, fewer rows propose the types. Most of its columns concern no check."""
 _FILE = Sql("_dq_part")
 
 
 class TextReader(Reader):
     costly = True
+    is_listable = False
     may_be_malformed = True
 
     def __init__(
@@ -55,7 +58,8 @@ class TextReader(Reader):
             verify_named_columns(options, self._untyped)
         workspace.error_readers += [part.raise_if_at_fault for part in parts]
 
-        self._survey(self._untyped, FIRST_ROWS)
+        self._first_rows = min(FIRST_ROWS, _FIRST_CELLS // len(self._untyped) + 1)
+        self._survey(self._untyped, self._first_rows)
         self.is_provisional = (
             table.may_be_provisional and not self._surveyed and not any(part.unnamed for part in parts)
         )
@@ -157,7 +161,7 @@ class TextReader(Reader):
         return field.misfit() if is_sure else ALWAYS
 
     def _is_full(self, field: Field) -> bool:
-        return sum(each.rows for each in self._inference.values_in(field.name)) == FIRST_ROWS
+        return sum(each.rows for each in self._inference.values_in(field.name)) == self._first_rows
 
     # Columns
 

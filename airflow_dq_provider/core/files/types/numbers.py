@@ -84,6 +84,7 @@ def _to_plain(mark: str) -> Rewrite:
 # By the mark that stands before the decimals.
 _SPELLINGS = {".": _spelling(".", ",", "[1-9][0-9]?(,[0-9]{2})+,[0-9]{3}"), ",": _spelling(",", ".")}
 _TO_PLAIN = {mark: _to_plain(mark) for mark in _SPELLINGS}
+_is_whole = re.compile("-?[1-9][0-9]*").fullmatch
 _SWAP_MARKS = str.maketrans(",.", ".,")
 looks_like_code = re.compile(r"\s*([+-]?0[0-9]+|[0-9]+([.][0-9]+){3})\s*").fullmatch
 """007 and 192.168.100.200 can be read as numbers, but seldom are."""
@@ -143,7 +144,7 @@ def infer_number(examples: Iterable[Example], context: Context) -> Number:
     mark = context.options.decimal or _mark(written, context)
     readable = {each.text for each in written if mark in marks_of(each.text)}
     native = [each.text for each in numbers if each.is_native]
-    plain = [*native, *map(_TO_PLAIN[mark], readable)]
+    plain = [*native, *(each if _is_whole(each) else _TO_PLAIN[mark](each) for each in readable)]
 
     def holds(width: Width, texts: Iterable[str]) -> bool:
         return all(map(re.compile(width.pattern).fullmatch, texts))
