@@ -159,3 +159,10 @@ def test_nested_durations_are_durations_too(parts):
 def test_a_duration_and_an_integer_are_not_one_column(parts):
     for folder in parts(pa.array([60], pa.duration("s")), pa.array([60])):
         assert "The files disagree on the type of 'v'" in check(folder, "unique", "v")["error"]
+
+
+def test_a_remote_file_has_durations_too():
+    with fsspec.open(url := "memory://durations.parquet", "wb") as file:
+        pa.parquet.write_table(pa.table({"v": pa.array([59, 61], pa.duration("s"))}), file)
+    assert bad_rows(check(url, "maxValue", "v", value="1m")) == [2]
+    MemoryFileSystem().rm("/durations.parquet")

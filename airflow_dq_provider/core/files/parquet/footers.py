@@ -50,19 +50,30 @@ class Footers:
 
     def _read(self, files: Sequence[File]) -> None:
         node = (
-            "(name, CASE type WHEN 'INT96' THEN type ELSE duckdb_type END,"
-            " field_id, repetition_type = 'REPEATED', num_children)"
+            "(n.name, CASE n.type WHEN 'INT96' THEN n.type ELSE n.duckdb_type END,"
+            " n.field_id, n.repetition_type = 'REPEATED', n.num_children)"
         )
-        paths = self._workspace.paths(files)
         query = Rowless(
-            f"SELECT LIST(file_name), nodes, value FROM (SELECT file_name, LIST({node} ORDER BY column_id)"
-            f" AS nodes FROM parquet_schema({paths}) GROUP BY file_name) LEFT JOIN (SELECT DISTINCT * FROM"
-            f" parquet_kv_metadata({paths}) WHERE key = 'ARROW:schema') USING (file_name) GROUP BY ALL"
+            f"SELECT LIST(parquet_schema[1].file_name), [{node} FOR n IN parquet_schema],"
+            " [pair.value FOR pair IN parquet_kv_metadata IF pair.key = 'ARROW:schema'][1]"
+            f" FROM {self._footers(files)} GROUP BY ALL"
         )
         for addresses, nodes, arrow_schema in self._workspace.fetch(query):
             layout = tuple(map(self._top_field, _tree(iter(nodes)).children))
             layout = with_durations(layout, arrow_schema) if arrow_schema else layout
             self._layouts |= dict.fromkeys(addresses, layout)
+
+    def _footers(self, files: Sequence[File]) -> str:
+        """A row for each file. One function spares requests, but it also lists every block, which is slow."""
+        paths = self._workspace.paths(files)
+        if any(file.file_system for file in files):
+            return f"parquet_full_metadata({paths})"
+        return (
+            "(SELECT file_name, LIST(n ORDER BY column_id) AS parquet_schema"
+            f" FROM parquet_schema({paths}) AS n GROUP BY file_name) LEFT JOIN"
+            " (SELECT file_name, LIST(pair) AS parquet_kv_metadata"
+            f" FROM parquet_kv_metadata({paths}) AS pair GROUP BY file_name) USING (file_name)"
+        )
 
     def _top_field(self, node: _Node) -> Field:
         if node.children or node.is_repeated:
