@@ -23,6 +23,7 @@ lint: $(VENV)/.with-test-servers $(VENV)/.with-lint
 bench: $(VENV)/.with-test-servers
 	$(RUN) -m benchmarks $(ARGS)
 	$(if $(ARGS),,$(RUN) -m benchmarks.diff)
+	$(if $(ARGS),,$(RUN) -m benchmarks.dbt)
 
 ui: $(VENV)/.with-test
 	$(RUN) -m scripts.local_ui

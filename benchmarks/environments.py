@@ -12,6 +12,7 @@ PACKAGES = {
     "gx": ["great_expectations>=1,<2", "sqlalchemy", "psycopg[binary]", "pymysql"],
     "pointblank": ["pointblank[pl,duckdb,postgres]", "psycopg[binary]", "importlib_resources"],
     "reladiff": ["reladiff", "psycopg2-binary"],
+    "dbt": ["dbt-core<1.12", "dbt-postgres"],
     "tpch": ["tpchgen-cli"],
 }
 

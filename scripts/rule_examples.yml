@@ -114,6 +114,14 @@ checks:
   - rule: satisfiesExpression
     expression: paid <= amount
     metadata: {family: Any SQL}
+  - rule: failingRows
+    query: SELECT status FROM orders GROUP BY status HAVING COUNT(*) > 1
+    fail_if: "> 10"
+    warn_if: "> 0"
+    metadata: {nulls: is whatever the query makes of it; a `figure` that is NULL is an error}
+    description: >-
+      The query is run as it stands, whatever the run's filter and window. It keeps no Record Anomalies: the summary's
+      `sql` lists its rows.
 
   - rule: existsIn
     field: status

@@ -35,6 +35,7 @@ def dispatch(arguments: Namespace) -> int:
         "explain": _explain,
         "validate": _validate,
         "suggest": _suggest,
+        "import": _import,
         "schema": _schema,
         "incidents": _incidents,
         "results": _results,
@@ -171,6 +172,12 @@ def _suggest(arguments: Namespace, output: TextIO) -> int:
     )
     write_or_print(arguments.output, text, output)
     return PASSED
+
+
+def _import(arguments: Namespace, output: TextIO) -> int:
+    from airflow_dq_provider.cli.import_command import import_suite
+
+    return import_suite(arguments, output)
 
 
 def _schema(arguments: Namespace, output: TextIO) -> int:

@@ -46,6 +46,7 @@ def build_parser() -> ArgumentParser:
         "validate", "find the mistakes in a check file or a suite, with no database", _add_file, _add_imports
     )
     command("suggest", "profile a table and write checks to start from", _add_source, _add_suggestions)
+    command("import", "write a suite from dbt's tests or a data contract", _add_origin, _add_new_file)
     command("schema", "print the JSON Schema of check files and suites, for editors", _add_imports)
     command("incidents", "list incidents, or act on one", add_store, add_incident_commands)
     command("results", "remove old runs from the results store", add_store, add_results_commands)
@@ -137,9 +138,19 @@ def _add_output(parser: ArgumentParser) -> None:
     )
 
 
-def _add_suggestions(parser: ArgumentParser) -> None:
+def _add_origin(parser: ArgumentParser) -> None:
+    parser.add_argument("format", choices=["dbt", "odcs"])
+    parser.add_argument("file", metavar="FILE", help="dbt's target/manifest.json, or an ODCS 3 contract")
+    parser.add_argument("--conn-id", metavar="ID", help="an Airflow connection to name in the suite")
+
+
+def _add_new_file(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="a new file to write (default: print)")
     parser.add_argument("--force", action="store_true", help="replace that file if it exists")
+
+
+def _add_suggestions(parser: ArgumentParser) -> None:
+    _add_new_file(parser)
     parser.add_argument("--no-values", action="store_true", help="write no value from the table at all")
 
 

@@ -40,7 +40,7 @@ def run_suite(arguments: Namespace, output: TextIO) -> int:
         unrun = {job.table.name: check_names(job.as_written) for job in jobs if reports[job.table.name].error}
         write_file(arguments.junit, junit_xml(reports, unrun))
     if arguments.html:
-        from airflow_dq_provider.core.results.html.suite import render_suite_page
+        from airflow_dq_provider.core.results.suite_page import render_suite_page
 
         write_file(arguments.html, render_suite_page(arguments.checks, reports))
     for name, report in reports.items():

@@ -23,7 +23,23 @@ def stale_groups(*groups):
     return {"by": ["tenant"], "total": 4, "failed": len(groups), "worst": worst}
 
 
+def two_failing_rows(**arguments):
+    return rule("failingRows", query="SELECT 3 AS n UNION ALL SELECT 4", **arguments)
+
+
 SCENES = [
+    Scene(
+        "failing rows",
+        {"v": "int"},
+        [1],
+        [
+            passes(two_failing_rows(fail_if="> 2"), observed=2),
+            fails(two_failing_rows(), "the number of failing rows is 2, which is <> 0"),
+            Case(two_failing_rows(fail_if="> 2", warn_if="> 1"), "warned", says="which is > 1"),
+            fails(two_failing_rows(figure="SUM(n)", fail_if="> 6", warn_if="> 1"), "is 7, which is > 6"),
+            errs(two_failing_rows(figure="MAX(CASE WHEN n > 9 THEN n END)"), "it is NULL"),
+        ],
+    ),
     Scene(
         "coverage",
         {"ts": "instant", "v": "int"},

@@ -18,7 +18,7 @@ BUILT_IN = {name: rule for name, rule in RULES.items() if rule.__module__.starts
 WHEN_EMPTY = {
     **dict.fromkeys(["freshness", "requiredValues", "sum", "metric", "aggregationComparison"], "failed"),
     **dict.fromkeys(["rowCount", "volumetric", "distinctCount", "dataDiff"], "failed"),
-    **dict.fromkeys(["fieldCount", "expectedSchema"], "passed"),
+    **dict.fromkeys(["fieldCount", "expectedSchema", "failingRows"], "passed"),
 }
 
 

@@ -15,6 +15,7 @@ RUNS = {
     "period_close": {"dag_id": "period_close", "logical_date": "2025-11-01T00:00:00+01:00"},
     "freshness_gate": "freshness_gate",
     "landed_file": "landed_file",
+    "warehouse_suite": "warehouse_suite",
     "migration_reconciliation": "migration_reconciliation",
     "quarantine": "quarantine",
     "first night": {"dag_id": "scheduled_checks", "logical_date": "2025-10-26T00:00:00+02:00"},
@@ -54,6 +55,12 @@ def test_period_close_warns_of_missing_approvals(runs):
     task = runs["period_close"]["check_ledger"]
     assert statuses(task) == ["passed", "passed", "warned"]
     assert task.summary["checks"][0]["evaluated"] == 600
+
+
+def test_the_suite_has_a_task_for_each_of_a_dozen_tables(runs):
+    tasks = {name: task for name, task in runs["warehouse_suite"].items() if name.startswith("checks.")}
+    assert len(tasks) == 12
+    assert [name for name, task in tasks.items() if set(statuses(task)) != {"passed"}] == ["checks.customers"]
 
 
 def test_freshness_gate_passes(runs):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from os import PathLike
 from reprlib import repr as brief
@@ -55,12 +55,12 @@ class Place:
         return found
 
 
-def read_yaml(path: str | PathLike[str]) -> Place:
+def read_yaml(path: str | PathLike[str], read_bare: Callable[[str], object] | None = None) -> Place:
     from airflow_dq_provider.core.checks.plain_yaml import MAX_BYTES, Document, YamlError
 
     try:
         with open(path, "rb") as file:
-            document = Document(file.read(MAX_BYTES + 1))
+            document = Document(file.read(MAX_BYTES + 1), read_bare)
     except OSError as error:
         raise ConfigurationError(f"{path}: it cannot be read ({error.strerror})") from None
     except YamlError as error:

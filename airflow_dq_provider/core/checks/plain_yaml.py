@@ -6,6 +6,7 @@ number or a boolean only if it prints back as it was written; the rest stays tex
 
 import json
 import re
+from collections.abc import Callable
 from reprlib import repr as brief
 from typing import Any
 
@@ -36,7 +37,9 @@ class YamlError(ValueError):
 class Document:
     """The ``data`` of one YAML document, which remembers where each part of it stood."""
 
-    def __init__(self, content: bytes) -> None:
+    def __init__(self, content: bytes, read_bare: Callable[[str], object] | None = None) -> None:
+        """``read_bare`` reads what stands without quotes, in a format that has its own rules for that."""
+        self._read_bare = read_bare
         self._lines: dict[tuple[object, ...], int] = {}
         self._values = self._characters = 0
         root = _compose(_decode(content))
@@ -49,7 +52,7 @@ class Document:
     def _read(self, node: yaml.Node, path: tuple[object, ...]) -> Any:
         self._count(node, len(path))
         if isinstance(node, yaml.ScalarNode):
-            return _read_scalar(node)
+            return self._read_bare(node.value) if self._read_bare and not node.style else _read_scalar(node)
         if isinstance(node, yaml.SequenceNode):
             self._lines |= {(*path, index): _line(item) for index, item in enumerate(node.value)}
             return [self._read(item, (*path, index)) for index, item in enumerate(node.value)]

@@ -21,6 +21,7 @@ from airflow_dq_provider.core.rules.number_bounds import (
     Positive,
 )
 from airflow_dq_provider.core.rules.presence import AnyNotNull, NotEmpty, NotNull
+from airflow_dq_provider.core.rules.queries import FailingRows
 from airflow_dq_provider.core.rules.ranges import Between, BetweenTimes
 from airflow_dq_provider.core.rules.references import AggregationComparison, ExistsIn, NotExistsIn
 from airflow_dq_provider.core.rules.schema import ExpectedSchema
@@ -68,6 +69,7 @@ __all__ = [
     "ExistsIn",
     "ExpectedSchema",
     "ExpectedValues",
+    "FailingRows",
     "FieldCheck",
     "FieldCount",
     "FieldsCheck",

@@ -161,7 +161,7 @@ class CheckRun:
             return "passed" if on_empty else "empty"
         if self._finding.anomaly is None:
             return "passed"
-        return "failed" if self._check.severity == "fail" else "warned"
+        return "failed" if self._check.severity == "fail" and not self._finding.only_warns else "warned"
 
     def _filter(self) -> str | None:
         shared, own = self._run.options.filter, self._check.filter

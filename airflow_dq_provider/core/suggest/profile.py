@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from airflow_dq_provider.core.basics.numbers import read_number
+from airflow_dq_provider.core.basics.patterns import UUID_PATTERN
 from airflow_dq_provider.core.basics.templates import is_deferred
 from airflow_dq_provider.core.checks.building import build_check
 from airflow_dq_provider.core.config.arguments import attempt
@@ -28,13 +29,12 @@ SAMPLE_ROWS = 2000
 MAX_LABELS = 20
 _MAX_LABEL_LENGTH = 40
 _COLUMNS_PER_STATEMENT = 100
-_HEX = "[0-9a-fA-F]"
 # The first that fits is taken, so the narrower come first.
 TEXT_FORMS: Mapping[str, Mapping[str, str]] = {
     "dates": {"rule": "isType", "type": "date"},
     "timestamps": {"rule": "isType", "type": "timestamp"},
     "numbers": {"rule": "isType", "type": "number"},
-    "UUIDs": {"rule": "matchesPattern", "pattern": f"^{_HEX}{{8}}(-{_HEX}{{4}}){{3}}-{_HEX}{{12}}$"},
+    "UUIDs": {"rule": "matchesPattern", "pattern": UUID_PATTERN},
     "URLs": {"rule": "containsUrl"},
     "email addresses": {"rule": "containsEmail"},
 }

@@ -63,6 +63,8 @@ class Finding:
     on_holiday: bool = False
     allows_no_rows: bool = False
     """The rule has judged for itself whether a window may be empty."""
+    only_warns: bool = False
+    """The anomaly is too slight to fail the run, whatever the check's severity."""
     note: str | None = None
     groups: dict[str, Any] | None = None
     known: dict[str, int] | None = None

@@ -1,0 +1,1 @@
+"""Suites from what other tools hold: dbt's tests, and data contracts."""
