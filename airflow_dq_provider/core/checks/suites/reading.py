@@ -22,8 +22,8 @@ MAX_SUITE_CHECKS = 100_000
 
 def is_suite(path: str | PathLike[str]) -> bool:
     """As opposed to a check file."""
-    if Path(path).is_dir():
-        return True
+    if not Path(path).is_file():  # A pipe can be read only once.
+        return Path(path).is_dir()
     data = read_yaml(path).value
     return isinstance(data, dict) and "checks" not in data and not data.keys().isdisjoint(SUITE_KEYS)
 
