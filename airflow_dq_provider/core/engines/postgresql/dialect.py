@@ -81,6 +81,9 @@ class PostgreSQLDialect(Dialect):
         column = super().column(typed, value)
         if typed.type_name == "money":
             return replace(column, kind=Kind.DECIMAL, sql=self.as_decimal(value))
+        if typed.type_name == "inet":
+            # A cast to text would add /32 to a single address, which is not how it is written or shown.
+            return replace(column, sql=sql("ABBREV({})", value))
         if self.family(column) is TypeFamily.OTHER:
             # A composite is neither NULL nor NOT NULL where only some of its fields are.
             return replace(column, sql=self.as_text(value))
