@@ -175,6 +175,32 @@ def assert_rows_meet(one, other):
     assert counts(keyless) == [3, 2, 0, {}]
 
 
+@pytest.mark.parametrize(
+    "pair", ["postgresql mariadb", "mariadb duckdb", "sqlite postgresql", "mariadb mariadb"]
+)
+def test_quotients_agree_wherever_each_engine_rounds_them(open_store, pair):
+    columns, rows = {"n": "int", "price": "cents"}, [(1, "1.00"), (2, "2.10"), (5, "100.00")]
+    here, there = (side(open_store(name), columns, rows) for name in pair.split())
+    cases = [
+        ("AVG(n)", None, "eq", "passed"),
+        ("avg(DISTINCT price + 1)", None, "eq", "passed"),
+        ("1 + SUM(price)/COUNT(*)", "AVG(price) + 1", "eq", "passed"),
+        ("AVG(n)", None, "gte", "passed"),
+        ("AVG(n)", None, "lte", "passed"),
+        ("AVG(n)", None, "gt", "failed"),
+        ("AVG(n)", None, "lt", "failed"),
+        ("AVG(n)", "AVG(n) + 0.000000001", "eq", "failed"),
+        ("AVG(n)", "ROUND(AVG(n), 4)", "eq", "failed"),
+        ("SUM(price) / 100000000", "SUM(price) / 200000000", "eq", "failed"),
+        ("SUM(n) * 1000000000000000", "SUM(n) * 1000000000000000 + 1", "eq", "failed"),
+    ]
+    checks = [
+        {"rule": "aggregationComparison", "expression": ours, "ref_expression": theirs, "comparison": how}
+        for ours, theirs, how, _ in cases
+    ]
+    assert [check.status for check in check_across(here, there, checks)] == [case[-1] for case in cases]
+
+
 BOTH = pytest.mark.parametrize("meet", [assert_values_meet, assert_rows_meet], ids=["values", "rows"])
 
 
@@ -203,3 +229,12 @@ def test_as_the_reference(store, open_store):
 )
 def test_other_pairs(open_store, pair, meet):
     meet(*map(open_store, pair.split()))
+
+
+def test_an_address_has_no_netmask_that_was_not_written(open_store):
+    [check] = evaluate(
+        open_store("postgresql").source,
+        [{"rule": "expectedValues", "field": "ip", "values": ["10.0.0.1", "10.0.0.0/8", "::1"]}],
+        query="SELECT UNNEST(CAST('{10.0.0.1, 10.0.0.2, 10.0.0.0/8, ::1}' AS inet[])) AS ip",
+    ).checks
+    assert [record["row"]["ip"] for record in check.record_anomalies] == ["10.0.0.2"]

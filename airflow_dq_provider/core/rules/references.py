@@ -12,7 +12,7 @@ from airflow_dq_provider.core.config.tolerances import Margin, NumberTolerance
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules.base import FieldsCheck
 from airflow_dq_provider.core.rules.referring import Reconciling, Referring
-from airflow_dq_provider.core.rules.support.aggregates import of_expression
+from airflow_dq_provider.core.rules.support.aggregates import ComparableFigure
 from airflow_dq_provider.core.rules.support.findings import Examination, Finding, RowTest, about
 from airflow_dq_provider.core.rules.support.lookups import Lookup
 from airflow_dq_provider.core.table.pairs import key_pair_of
@@ -97,9 +97,9 @@ class AggregationComparison(Reconciling):
     def examine(self, table: Table) -> Examination:
         reference = self.reference(table)
         ref_expression = self.ref_expression or self.expression
-        formulas = of_expression(table, self.expression), of_expression(reference, ref_expression)
-        figures = yield [part for formula in formulas for part in formula.parts]
-        ours, theirs = (formula.read(figure) for formula, figure in zip(formulas, figures, strict=True))
+        here, there = ComparableFigure(table, self.expression), ComparableFigure(reference, ref_expression)
+        our_answer, their_answer = yield [here.part, there.part]
+        (ours, our_error), (theirs, their_error) = here.read(our_answer), there.read(their_answer)
         other = f"{ref_expression} of {reference.relation.name}"
         if not (isinstance(ours, Decimal) and isinstance(theirs, Decimal)):
             side, figure = (other, theirs) if isinstance(ours, Decimal) else (self.expression, ours)
@@ -107,6 +107,8 @@ class AggregationComparison(Reconciling):
             return Finding(anomaly, empty=ours is None and theirs is None, allows_no_rows=theirs is not None)
         margin = Margin(self.tolerance)
         gap, slack = WIDE.subtract(ours, theirs), margin.around(theirs)
+        if gap.copy_abs() <= max(our_error, their_error):
+            gap = Decimal()
         holds = {
             "eq": -slack <= gap <= slack,
             "gt": gap > -slack,

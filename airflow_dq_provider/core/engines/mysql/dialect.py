@@ -35,7 +35,7 @@ class MySQLDialect(ArithmeticDialect):
 
     name = "mysql"
     name_quote = "`"
-    allows_bare_columns = True
+    allows_bare_columns = has_short_quotients = True
     kinds: ClassVar = {
         r"(tinyint|bit)\(1\)": Kind.BOOLEAN,
         "(tiny|small|medium|big)?int|year": Kind.INTEGER,

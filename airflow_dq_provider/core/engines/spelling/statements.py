@@ -38,6 +38,8 @@ class StatementSpelling(ABC):
     """Whether, without a fence, a subquery's expression is worked out anew at each place of use."""
     allows_bare_columns = False
     """Whether a column beside an aggregate may be taken from any one row, where it should be refused."""
+    has_short_quotients = False
+    """Whether a quotient or an average has only a few more decimal places than what is divided."""
     unknown_names_are_text = False
     """Whether a name in double quotes is read as text where no column has it."""
     fence_copies_all = False

@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from airflow_dq_provider.core.basics.numbers import read_number
 from airflow_dq_provider.core.config.arguments import attempt
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.rules.support.sums import NumberFigure
 from airflow_dq_provider.core.sql.bare_columns import bare_columns
+from airflow_dq_provider.core.sql.fragments import Fragment
+from airflow_dq_provider.core.sql.quotients import divides, with_long_quotients
 from airflow_dq_provider.core.sql.value import ROW_COUNT, Sql, Template, aliased
 from airflow_dq_provider.core.table.measures import Aggregate, Count, Expression, Measuring, Query
 from airflow_dq_provider.core.table.table import Table
@@ -70,6 +72,37 @@ def of_expression(table: Table, expression: str, group_by: Sequence[str] = ()) -
     if table.dialect.allows_bare_columns:
         _refuse_bare_columns(table, expression, group_by)
     return Formula([Expression(table.scan, table.scope, table.fields.expression(expression))], read)
+
+
+class Reckoned(NamedTuple):
+    figure: Outcome
+    error: Decimal
+    """How far rounding may have moved it."""
+
+
+class ComparableFigure:
+    """An expression's figure that is to be set against another, which may be rounded in another place."""
+
+    def __init__(self, table: Table, expression: str) -> None:
+        self._formula = of_expression(table, expression)
+        fragment = Fragment(expression, table.dialect.syntax)
+        self._divides = divides(fragment)
+        [self.part] = self._formula.parts
+        if self._divides and table.dialect.has_short_quotients:
+            [self.part] = of_expression(table, with_long_quotients(fragment)).parts
+
+    def read(self, answer: object) -> Reckoned:
+        figure = self._formula.read(answer)
+        if not (isinstance(figure, Decimal) and figure):
+            return Reckoned(figure, Decimal())
+        error = Decimal(5).scaleb(figure.adjusted() - _EXPRESSION_DIGITS)
+        if isinstance(answer, float):
+            return Reckoned(figure, error)
+        if self._divides and isinstance(answer, Decimal):
+            # A figure with fewer digits than a float's has ended, or the expression itself rounds it.
+            last_place = int(answer.as_tuple().exponent)
+            return Reckoned(figure, min(error, Decimal(5).scaleb(last_place - 1)))
+        return Reckoned(figure, Decimal())
 
 
 def _refuse_bare_columns(table: Table, expression: str, group_by: Sequence[str]) -> None:
