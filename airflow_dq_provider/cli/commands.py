@@ -20,9 +20,10 @@ from airflow_dq_provider.cli.inputs import (
 )
 from airflow_dq_provider.cli.outputs import exit_code, verify_destinations, write_file, write_or_print
 from airflow_dq_provider.cli.progress import watched
-from airflow_dq_provider.core import evaluate, explain, load_checks
+from airflow_dq_provider.core import Cancellation, evaluate, explain, load_checks
 from airflow_dq_provider.core.checks.suites import is_suite
 from airflow_dq_provider.core.errors import DataQualityError
+from airflow_dq_provider.core.running.planner import Progress
 
 # The command says itself that the store is down. Without a handler, Python would say it once more.
 logging.getLogger("airflow_dq_provider.core.results").addHandler(logging.NullHandler())
@@ -157,19 +158,21 @@ def _validate(arguments: Namespace, output: TextIO) -> int:
 
 
 def _suggest(arguments: Namespace, output: TextIO) -> int:
-    from airflow_dq_provider.core.suggest import suggest
+    from airflow_dq_provider.core.suggest import suggest, suggest_schema
 
     verify_destinations(arguments, "--output")
     source, options = read_source(arguments), read_options(arguments)
-    text = watched(
-        lambda cancellation, progress: suggest(
-            source,
-            list_values=not arguments.no_values,
-            cancellation=cancellation,
-            progress=progress,
-            **options,
-        )
-    )
+    options["list_values"] = not arguments.no_values
+
+    def work(cancellation: Cancellation, progress: Progress) -> tuple[str, list[str]]:
+        given = {**options, "cancellation": cancellation, "progress": progress}
+        if arguments.schema is None:
+            return suggest(source, **given), []
+        return suggest_schema(source, arguments.schema, conn_id=arguments.conn_id, **given)
+
+    text, problems = watched(work)
+    for problem in problems:
+        complain(problem)
     write_or_print(arguments.output, text, output)
     return PASSED
 

@@ -45,7 +45,7 @@ def build_parser() -> ArgumentParser:
     command(
         "validate", "find the mistakes in a check file or a suite, with no database", _add_file, _add_imports
     )
-    command("suggest", "profile a table and write checks to start from", _add_source, _add_suggestions)
+    command("suggest", "profile tables and write checks to start from", _add_source, _add_suggestions)
     command("import", "write a suite from dbt's tests or a data contract", _add_origin, _add_new_file)
     command("schema", "print the JSON Schema of check files and suites, for editors", _add_imports)
     command("incidents", "list incidents, or act on one", add_store, add_incident_commands)
@@ -151,6 +151,7 @@ def _add_new_file(parser: ArgumentParser) -> None:
 
 def _add_suggestions(parser: ArgumentParser) -> None:
     _add_new_file(parser)
+    parser.add_argument("--schema", nargs="?", const="", help="write a suite for every table in this schema")
     parser.add_argument("--no-values", action="store_true", help="write no value from the table at all")
 
 

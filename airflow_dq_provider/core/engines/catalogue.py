@@ -22,6 +22,14 @@ class Guarantees:
 
 
 @dataclass(frozen=True)
+class ForeignKey:
+    columns: Sequence[str]
+    parent: Sequence[str]
+    """The name, in parts, of the table that it refers to."""
+    parent_columns: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Catalogue:
     """This one knows nothing. The relations that it is asked about have a ``path``."""
 
@@ -30,6 +38,24 @@ class Catalogue:
 
     def guarantees(self, table: Relation) -> Guarantees:
         return Guarantees()
+
+    def unique_keys(self, table: Relation) -> Sequence[frozenset[str]]:
+        """Those that are declared, whether or not they prove anything."""
+        return self.guarantees(table).unique
+
+    def foreign_keys(self, table: Relation) -> list[ForeignKey]:
+        parts: dict[object, list[Sequence[str]]] = {}
+        for key, *part in self._foreign_key_columns(table):
+            parts.setdefault(key, []).append(part)
+        return [
+            ForeignKey([each[0] for each in rows], rows[0][1:3], [each[3] for each in rows])
+            for rows in parts.values()
+        ]
+
+    def _foreign_key_columns(self, table: Relation) -> Sequence[Sequence[Any]]:
+        """A row for each column: what tells its key from others, its name, and the schema, table and
+        column that it refers to."""
+        return []
 
     def newest_rows(self, table: Relation) -> Sql | None:
         """A condition, never NULL, that finds the last rows of a large table without reading the others."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated
 
@@ -24,7 +25,7 @@ from airflow_dq_provider.core.rules.support.findings import Examination, Finding
 from airflow_dq_provider.core.rules.support.intervals import Interval, Intervals
 from airflow_dq_provider.core.sql.columns import Kind, Reading
 from airflow_dq_provider.core.sql.conditions import flag, when
-from airflow_dq_provider.core.sql.value import ROW_COUNT, Sql, aliased, output_names, sql
+from airflow_dq_provider.core.sql.value import ROW_COUNT, SUM, Sql, aliased, output_names, sql
 from airflow_dq_provider.core.table.measures import Query
 from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Times
@@ -59,7 +60,7 @@ class TimeDistributionSize(Tolerant):
                 f"The field '{times.name}' holds dates, which cannot be counted by the {self.interval}"
             )
         intervals = Intervals(self.interval, table.zone)
-        [slots] = yield [_count_slots(table, times, intervals)]
+        [slots] = yield [count_slots(table, times, intervals)]
         if len(slots) > MAX_SLOTS:
             raise CheckError(
                 f"The field '{times.name}' spans too many intervals; narrow the check with a filter"
@@ -136,14 +137,19 @@ def _cut_by_window(table: Table, times: Times, intervals: Intervals) -> set[date
     return {intervals.start_of(edge) for edge in edges if intervals.start_of(edge) != edge}
 
 
-def _count_slots(table: Table, times: Times, intervals: Intervals) -> Query:
-    """The engine counts in even slots that no interval cuts through, so it needs to know no time zone."""
+def count_slots(table: Table, times: Times, intervals: Intervals, conditions: Sequence[Sql] = ()) -> Query:
+    """The engine counts in even slots that no interval cuts through, so it needs to know no time zone.
+
+    A row of the answer has the count, that of the rows which meet each condition, and the slot's start.
+    """
     slots, kinds = zip(*(_slot(table, reading, intervals) for reading in times.readings), strict=True)
     if times.unreadable and not times.is_converted:
         slots = tuple(when(sql("{} = 0", flag(times.unreadable)), slot) for slot in slots)
     dialect, names = table.dialect, output_names(len(slots), "s")
-    outputs = aliased([ROW_COUNT, *map(dialect.micros, names, kinds)], "m")
-    each_row = dialect.subquery(table.select(aliased(slots, "s"), times.is_present))
+    sums = map(SUM, output_names(len(conditions), "f"))
+    outputs = aliased([ROW_COUNT, *sums, *map(dialect.micros, names, kinds)], "m")
+    flags = aliased([flag(condition) for condition in conditions], "f")
+    each_row = dialect.subquery(table.select([*aliased(slots, "s"), *flags], times.is_present))
     return table.query(dialect.select(outputs, each_row, group_by=names, limit=MAX_SLOTS + 1))
 
 

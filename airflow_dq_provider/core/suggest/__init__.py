@@ -1,19 +1,14 @@
-"""Checks to start from: profile a table, propose checks, and keep those that pass on it."""
+"""Checks to start from: profile tables, propose checks, and keep those that would not have cried wolf."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from airflow_dq_provider.core.basics.cancellation import Cancellation
-from airflow_dq_provider.core.config.arguments import final_values
-from airflow_dq_provider.core.config.options import Options
-from airflow_dq_provider.core.running.evaluation import evaluate
+from airflow_dq_provider.core.errors import CheckError, ConfigurationError, SourceError
 from airflow_dq_provider.core.running.planner import Progress
-from airflow_dq_provider.core.running.references import OpenSources
-from airflow_dq_provider.core.running.run import Run
-from airflow_dq_provider.core.suggest.profile import profile_table
-from airflow_dq_provider.core.suggest.proposals import propose
-from airflow_dq_provider.core.suggest.writing import write_file
+from airflow_dq_provider.core.suggest.study import Study, Subject, tables_in
+from airflow_dq_provider.core.suggest.writing import write_file, write_schema
 
 
 def suggest(
@@ -28,20 +23,37 @@ def suggest(
 
     :param list_values: whether the few plain words of a column such as ``status`` may be written out.
     """
+    study = Study(Subject(source, options, cancellation or Cancellation(), progress), list_values=list_values)
+    study.propose(others=(), sets_window=False)
+    return write_file(study)
+
+
+def suggest_schema(
+    source: object,
+    schema: str | None = None,
+    *,
+    conn_id: str | None = None,
+    list_values: bool = True,
+    cancellation: Cancellation | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> tuple[str, list[str]]:
+    """The text of a suite for every table and view in the schema, and why any of them is not in it."""
+    if extra := sorted(options.keys() - {"timezone", "now"}):
+        raise ConfigurationError(f"{extra[0]} is for one table, not for a whole schema")
     cancellation = cancellation or Cancellation()
-    with final_values():
-        settings = Options(**options)
-    with OpenSources(source, settings, cancellation) as sources:
-        profile = profile_table(Run(sources, settings, progress), list_values=list_values)
-    proposals = propose(profile)
-    tried = [proposal for proposal in proposals if not proposal.switched_off]
-    # The rules themselves have the last word, so the file passes whatever the profile took for granted.
-    report = evaluate(
-        source,
-        [proposal.check for proposal in tried],
-        cancellation=cancellation,
-        progress=progress,
-        **{**options, "max_record_anomalies": 0},
-    )
-    refuted = {each for each, result in zip(tried, report.checks, strict=True) if result.status != "passed"}
-    return write_file(profile, [each for each in proposals if each not in refuted], report.evaluated_at)
+    tables = tables_in(Subject(source, options, cancellation, progress), schema)
+    studies: dict[str, Study] = {}
+    problems = []
+    for name, table in tables.items():
+        subject = Subject(source, {**options, "table": table}, cancellation, progress)
+        try:
+            studies[name] = Study(subject, list_values=list_values)
+        except (CheckError, SourceError) as error:
+            problems.append(f"{table} is left out: {error}")
+    if not studies:
+        raise SourceError(problems[0])
+    for study in studies.values():
+        study.propose(others=list(studies.values()), sets_window=True)
+    defaults = {"conn_id": conn_id, "timezone": options.get("timezone")}
+    return write_schema(studies, {key: value for key, value in defaults.items() if value}), problems

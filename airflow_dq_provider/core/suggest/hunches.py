@@ -18,6 +18,12 @@ _WORDS = {
     "planned": "due expiry expires expire expiration until to end ends next planned scheduled sched deadline"
     " eta estimated expected promised renewal renews maturity effective start starts valid",
     "stamp": "created updated modified loaded inserted ingested timestamp ts",
+    "rewritten": "updated modified changed last",
+    "key": "id key code no number uuid guid",
+    "measured": "amount price cost count quantity qty total distance duration age weight length width height"
+    " size seats speed volume fee tax rate time minutes seconds hours days",
+    "signed": "temp temperature celsius fahrenheit dewp dew delta diff difference change growth balance"
+    " offset delay profit margin net alt altitude elevation adjustment score",
 }
 _CALENDAR_WORD = re.compile(
     "jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(tember)?|oct(ober)?|nov(ember)?"
@@ -34,7 +40,7 @@ def words_of(name: str) -> list[str]:
 
 
 def sounds(kind: str, name: str) -> bool:
-    """Whether the name sounds private, moving (with time), planned (ahead) or like a row's own stamp."""
+    """Whether the name has a word of that kind: private, moving (with time), planned (ahead) and so on."""
     if kind == "private" and _PRIVATE_PARTS.search(name.lower()):
         return True
     return not set(words_of(name)).isdisjoint(_WORDS[kind].split())
@@ -57,6 +63,22 @@ def identifies_rows(name: str, table: str) -> bool:
     *subject, last = words_of(name) or [""]
     stems = {word.removesuffix("s") for word in words_of(table.rpartition("/")[2])[-2:]}
     return last in ("id", "uuid", "guid") and (not subject or (len(subject) == 1 and subject[0] in stems))
+
+
+def refers_to(name: str, table: str, key: str) -> bool:
+    """``customer_id`` or ``billing_customer_id`` for ``id`` in ``customers``, or a key's own telling name."""
+    words, key_words = words_of(name), words_of(key)
+    if not key_words or words[-len(key_words) :] != key_words:
+        return False
+    if len(key_words) > 1 or not (sounds("key", key) or key_words == ["name"]):
+        return True
+    subject, plural = "".join(words[-2:-1]), "".join(words_of(table)[-1:])
+    return bool(subject) and plural in (subject, f"{subject}s", f"{subject}es", f"{subject[:-1]}ies")
+
+
+def has_a_floor(name: str, *, touches_zero: bool) -> bool:
+    """That no value is negative yet says little: a temperature may only be waiting for the winter."""
+    return not sounds("signed", name) and (touches_zero or sounds("measured", name) or sounds("key", name))
 
 
 def _looks_random(value: str) -> bool:

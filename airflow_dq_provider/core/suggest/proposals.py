@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from math import floor
 from typing import Any
 
 from airflow_dq_provider.core.basics.numbers import format_percent
+from airflow_dq_provider.core.checks.suites.writing import Proposal
 from airflow_dq_provider.core.rules.schema import TYPE_FAMILIES
 from airflow_dq_provider.core.sql.columns import TIME_KINDS, Column, Kind
-from airflow_dq_provider.core.suggest.hunches import are_lasting_labels, identifies_rows, sounds, words_of
+from airflow_dq_provider.core.suggest.hunches import are_lasting_labels, has_a_floor, sounds, words_of
 from airflow_dq_provider.core.suggest.profile import TEXT_FORMS, FieldProfile, Profile
 
 _MOSTLY_PRESENT = Fraction(9, 10)
@@ -23,15 +23,7 @@ _CYCLES = {"month": (1, 12), "quarter": (1, 4), "day": (1, 31), "hour": (0, 23),
 _DEGREES = {"lat": 90, "latitude": 90, "lon": 180, "lng": 180, "longitude": 180}
 
 
-@dataclass(eq=False)
-class Proposal:
-    check: dict[str, Any]
-    reason: str = ""
-    switched_off: bool = False
-    """Written as a comment, because only the table's owner can know the right figure."""
-
-
-def propose(profile: Profile) -> list[Proposal]:
+def propose(profile: Profile, keys: Sequence[Proposal]) -> list[Proposal]:
     columns = {column.name: _family(column) for column in profile.columns}
     proposals = [
         Proposal(
@@ -41,15 +33,18 @@ def propose(profile: Profile) -> list[Proposal]:
             "A column may be added, but none may go or change its type.",
         ),
         Proposal({"rule": "rowCount", "min": 1}),
+        *keys,
     ]
-    names = [each.column.name for each in profile.fields]
-    if key := list(profile.key) or [name for name in names if identifies_rows(name, profile.name)][:1]:
-        proposals += [Proposal({"rule": "unique", "fields": key})] * (set(key) <= set(names))
     for each in profile.fields:
         for proposal in _for_field(each, profile.rows) if each.present else ():
             proposal.check = {"rule": proposal.check["rule"], "field": each.column.name} | proposal.check
             proposals.append(proposal)
     return proposals
+
+
+def tolerating(bad: int, rows: int) -> dict[str, Any]:
+    """The arguments with which a check warns at over twice today's share of bad rows."""
+    return {"coverage": max(floor(100 * (1 - 2 * Fraction(bad, rows)) - 1), 0) / 100, "severity": "warn"}
 
 
 def _family(column: Column) -> str | None:
@@ -72,9 +67,8 @@ def _presence(present: int, rows: int) -> Iterator[Proposal]:
     if share == 1:
         yield Proposal({"rule": "notNull"})
     elif share >= _MOSTLY_PRESENT:
-        coverage = floor(100 * (1 - 2 * (1 - share)) - 1) / 100
-        reason = f"{format_percent(rows - present, rows)} are NULL. This allows over twice as many."
-        yield Proposal({"rule": "notNull", "coverage": coverage, "severity": "warn"}, reason)
+        reason = f"{format_percent(rows - present, rows)} are NULL."
+        yield Proposal({"rule": "notNull", **tolerating(rows - present, rows)}, reason)
 
 
 def _numbers(field: FieldProfile) -> Iterator[Proposal]:
@@ -85,7 +79,7 @@ def _numbers(field: FieldProfile) -> Iterator[Proposal]:
         yield Proposal({"rule": "between", "min": -degrees, "max": degrees})
     elif (cycle := _CYCLES.get(words[-1])) and field.least >= cycle[0] and field.greatest == cycle[1]:
         yield Proposal({"rule": "between", "min": cycle[0], "max": cycle[1]})
-    elif field.least >= 0:
+    elif field.least >= 0 and has_a_floor(field.column.name, touches_zero=field.least == 0):
         yield Proposal({"rule": "notNegative"})
 
 

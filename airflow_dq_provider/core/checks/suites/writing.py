@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from textwrap import indent
+from textwrap import fill, indent
 from typing import Any
 
 import yaml
@@ -40,7 +40,7 @@ def write_suite(header: str, defaults: Mapping[str, Any], tables: Mapping[str, D
 
 def write_check(proposal: Proposal) -> str:
     entry = "- " + indent(_arguments(proposal.check), "  ").lstrip()
-    return comment(proposal.reason) + (comment(entry) if proposal.switched_off else entry)
+    return comment(fill(proposal.reason, 100)) + (comment(entry) if proposal.switched_off else entry)
 
 
 def comment(text: str) -> str:

@@ -1,5 +1,8 @@
 """DuckDB's constraints."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from airflow_dq_provider.core.engines.catalogue import Catalogue, Guarantees
 from airflow_dq_provider.core.sql.columns import Relation
 
@@ -18,4 +21,13 @@ class DuckDBCatalogue(Catalogue):
         not_null = frozenset(column for kind, columns in rows if kind == "NOT NULL" for column in columns)
         return Guarantees(
             not_null, [frozenset(columns) for kind, columns in rows if kind in ("PRIMARY KEY", "UNIQUE")]
+        )
+
+    def _foreign_key_columns(self, table: Relation) -> Sequence[Sequence[Any]]:
+        *schema, name = (f"LOWER({self.dialect.literal(part)})" for part in table.path[-2:])
+        place = schema[0] if schema else "CURRENT_SCHEMA()"
+        return self.fetch(
+            "SELECT constraint_index, UNNEST(constraint_column_names), schema_name, referenced_table,"
+            " UNNEST(referenced_column_names) FROM duckdb_constraints() WHERE constraint_type = 'FOREIGN KEY'"
+            f" AND LOWER(table_name) = {name} AND LOWER(schema_name) = {place}"
         )

@@ -1,5 +1,8 @@
 """The constraints of MySQL and MariaDB, and the end of a table's primary key."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from airflow_dq_provider.core.engines.catalogue import Catalogue, Guarantees
 from airflow_dq_provider.core.errors import CheckError
 from airflow_dq_provider.core.sql.columns import Kind, Relation
@@ -32,7 +35,22 @@ class MySQLCatalogue(Catalogue):
         """A role that is granted only some columns reads a subquery, and may see only a part of the key."""
         if table.sql != self.dialect.quote(*table.path):
             return False
-        *schema, name = map(self.dialect.literal, table.path)
-        here = f"table_schema = {schema[0] if schema else 'DATABASE()'} AND table_name = {name}"
-        found = self.fetch(f"SELECT engine, table_type FROM information_schema.tables WHERE {here}")
+        found = self.fetch(
+            f"SELECT engine, table_type FROM information_schema.tables WHERE {self._named(table)}"
+        )
         return [tuple(row) for row in found] == [("InnoDB", "BASE TABLE")]
+
+    def unique_keys(self, table: Relation) -> Sequence[frozenset[str]]:
+        rows = self.fetch(f"SHOW KEYS FROM {table.sql} WHERE Non_unique = 0")
+        return [frozenset(each[4] for each in rows if each[2] == row[2]) for row in rows]
+
+    def _foreign_key_columns(self, table: Relation) -> Sequence[Sequence[Any]]:
+        return self.fetch(
+            "SELECT constraint_name, column_name, referenced_table_schema, referenced_table_name,"
+            f" referenced_column_name FROM information_schema.key_column_usage WHERE {self._named(table)}"
+            " AND referenced_table_name IS NOT NULL ORDER BY constraint_name, ordinal_position"
+        )
+
+    def _named(self, table: Relation) -> str:
+        *schema, name = map(self.dialect.literal, table.path)
+        return f"table_schema = {schema[0] if schema else 'DATABASE()'} AND table_name = {name}"

@@ -1,5 +1,8 @@
 """PostgreSQL's constraints, and the end of a table's heap."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from airflow_dq_provider.core.engines.catalogue import NEWEST_SHARE, Catalogue, Guarantees
 from airflow_dq_provider.core.sql.columns import Relation
 from airflow_dq_provider.core.sql.value import Sql, sql
@@ -30,6 +33,17 @@ SELECT pg_relation_size(oid) / current_setting('block_size')::int FROM pg_class
 WHERE oid = {}::regclass AND relkind IN ('r', 'm') AND NOT relhassubclass
 AND has_table_privilege(oid, 'SELECT') AND current_setting('server_version_num')::int >= 140000
 """
+# A key to a partitioned table is repeated for each partition, under a parent on the same table.
+_FOREIGN_KEYS = """
+SELECT own.oid, ours.attname::text, nspname::text, relname::text, theirs.attname::text
+FROM pg_constraint AS own CROSS JOIN unnest(conkey, confkey) WITH ORDINALITY AS pair (here, there, place)
+JOIN pg_attribute AS ours ON (ours.attrelid, ours.attnum) = (conrelid, here)
+JOIN pg_attribute AS theirs ON (theirs.attrelid, theirs.attnum) = (confrelid, there)
+JOIN pg_class ON pg_class.oid = confrelid JOIN pg_namespace ON pg_namespace.oid = relnamespace
+WHERE contype = 'f' AND conrelid = {}::regclass AND NOT EXISTS (
+    SELECT FROM pg_constraint AS whole WHERE whole.oid = own.conparentid AND whole.conrelid = own.conrelid
+) ORDER BY own.oid, place
+"""
 _LEAST_PAGES = 1000
 
 
@@ -47,3 +61,6 @@ class PostgreSQLCatalogue(Catalogue):
 
     def _name(self, table: Relation) -> Sql:
         return self.dialect.literal(self.dialect.quote(*table.path))
+
+    def _foreign_key_columns(self, table: Relation) -> Sequence[Sequence[Any]]:
+        return self.fetch(sql(_FOREIGN_KEYS, self._name(table)))

@@ -1,6 +1,8 @@
 """SQLite's constraints, and the end of a table's row ids."""
 
 import sqlite3
+from collections.abc import Sequence
+from typing import Any
 
 from airflow_dq_provider.core.engines.catalogue import Catalogue, Guarantees
 from airflow_dq_provider.core.sql.columns import Kind, Relation
@@ -14,9 +16,7 @@ class SQLiteCatalogue(Catalogue):
         name = self.dialect.literal(table.path[::-1])
         columns = self.fetch(f'SELECT name, "notnull", pk FROM pragma_table_info{name}')
         not_null = {column for column, is_required, _ in columns if is_required}
-        indexes = self.fetch(
-            f'SELECT name, origin FROM pragma_index_list{name} WHERE "unique" AND NOT partial'
-        )
+        indexes = self._unique_indexes(table)
         keys = [self._columns_of(table, index) for index, _ in indexes]
         key = frozenset(column for column, _, place in columns if place)
         if key and all(origin != "pk" for _, origin in indexes):  # It is the row id itself.
@@ -46,4 +46,20 @@ class SQLiteCatalogue(Catalogue):
         arguments = self.dialect.literal([index, *table.path[:-1]])
         return frozenset(
             name or "" for (name,) in self.fetch(f"SELECT name FROM pragma_index_info{arguments}")
+        )
+
+    def unique_keys(self, table: Relation) -> Sequence[frozenset[str]]:
+        return [self._columns_of(table, index) for index, _ in self._unique_indexes(table)]
+
+    def _unique_indexes(self, table: Relation) -> Sequence[Sequence[Any]]:
+        name = self.dialect.literal(table.path[::-1])
+        return self.fetch(f'SELECT name, origin FROM pragma_index_list{name} WHERE "unique" AND NOT partial')
+
+    def _foreign_key_columns(self, table: Relation) -> Sequence[Sequence[Any]]:
+        """A key that names no columns refers to the primary key."""
+        name, schema = self.dialect.literal(table.path[::-1]), self.dialect.literal(["main", *table.path][-2])
+        primary = f'SELECT name FROM pragma_table_info("table", {schema}) WHERE pk = seq + 1'
+        return self.fetch(
+            f'SELECT id, "from", {schema}, "table", COALESCE("to", ({primary}), "from")'
+            f" FROM pragma_foreign_key_list{name} ORDER BY id, seq"
         )
