@@ -38,3 +38,14 @@ def test_fixing_an_old_row_hides_no_new_one(dqcheck):
 def test_nothing_is_written_where_the_keys_cannot_be_had(dqcheck, check, source, says):
     outcome = dqcheck("accept", write_checks(check), *source)
     assert (outcome.code, says in outcome.err, Path("known.csv").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize(("bad", "good"), [("1.10", "1.1"), ("12E3", "12000"), ("2.0", "3.0"), ("+5", "6")])
+def test_a_key_that_looks_like_a_number_excuses_its_own_row_alone(dqcheck, bad, good):
+    checks = write_checks(f"{{rule: positive, field: amount, {KNOWN}}}")
+    source = ("--source", "parts.csv", "--key-columns", "code")
+    Path("parts.csv").write_text(f"code,amount\n{bad},-1\n{good},1\n")
+    assert dqcheck("accept", checks, *source).code == 0
+    assert dqcheck("run", checks, *source).code == 0
+    Path("parts.csv").write_text(f"code,amount\n{bad},1\n{good},-1\n")
+    assert dqcheck("run", checks, *source).code == 1

@@ -22,9 +22,11 @@ from airflow_dq_provider.core.running.known_violations import (
 from airflow_dq_provider.core.running.records import Offenders
 from airflow_dq_provider.core.running.request import Request
 from airflow_dq_provider.core.running.run import Run
-from airflow_dq_provider.core.sql.conditions import all_of
+from airflow_dq_provider.core.sql.columns import NUMBER_KINDS
+from airflow_dq_provider.core.sql.conditions import all_of, coalesce
 from airflow_dq_provider.core.sql.value import aliased
-from airflow_dq_provider.core.table.values.base import as_message_text
+from airflow_dq_provider.core.table.table import Table
+from airflow_dq_provider.core.table.values.base import Cell, Values, as_message_text, whole_text
 
 
 def accept(
@@ -81,7 +83,7 @@ def _keys(offenders: Offenders) -> list[tuple[str, ...]]:
     """In order, so that the file changes only where the violations do. A NULL in a key identifies nothing."""
     table = offenders.table
     fields = [table.values(name) for name in offenders.key_columns]
-    cells = [table.cell(values, cut=False) for values in fields]
+    cells = [_key_cell(table, values) for values in fields]
     outputs = aliased([output for cell in cells for output in cell.outputs], "c")
     where = all_of(offenders.condition, *(values.is_present for values in fields))
     try:
@@ -95,3 +97,10 @@ def _keys(offenders: Offenders) -> list[tuple[str, ...]]:
         tuple(as_message_text(cell.render(*(next(rest) for _ in cell.outputs))) for cell in cells)
         for rest in map(iter, rows)
     )
+
+
+def _key_cell(table: Table, values: Values) -> Cell:
+    """A file's ``1.10`` is listed as it is spelt, for ``1.1`` is another key."""
+    if (code := values.column.text_key) and values.column.kind in NUMBER_KINDS:
+        return Cell((coalesce(code, values.stored),), whole_text)
+    return table.cell(values, cut=False)
