@@ -155,6 +155,7 @@ def test_a_row_that_the_table_refuses_undoes_everything_and_is_not_quoted(store,
     with pytest.raises(DataQualityError) as raised:
         run(store, table, tables, mode="replace")
     assert "987654" not in str(raised.value)
+    assert "constraint" in str(raised.value).lower().replace("constraintexception", "")
     assert ids(store, tables) == ([9], [])
 
 
@@ -222,3 +223,43 @@ def test_mysql_neither_cuts_a_value_nor_writes_without_transactions(store, table
     store.execute(f"ALTER TABLE {tables['valid_table']} ENGINE = MyISAM")
     with pytest.raises(ConfigurationError, match="with transactions"):
         run(store, table, tables, mode="replace")
+
+
+def replace_monday(store, table, tables, **options):
+    return run(store, table, tables, mode="replace_window", window_field="seen", window=MONDAY, **options)
+
+
+@pytest.fixture
+def monday(store):
+    return store.table({"amount": "cents", "seen": "wall"}, [("1.60", "2025-06-02T10:00:00")] * 3)
+
+
+def test_replace_window_refuses_a_filter_that_depends_on_other_rows(store, monday, tables):
+    fields = {"place": "ROW_NUMBER() OVER (ORDER BY id)", "later": "place - 2"}
+    with pytest.raises(ConfigurationError, match="by a window function"):
+        replace_monday(store, monday, tables, computed_fields=fields, filter="later > 0")
+    for _ in range(2):
+        replace_monday(store, monday, tables, computed_fields=fields, filter="id > 2")
+    assert ids(store, tables) == ([3], [])
+
+
+@on("duckdb", "postgresql", "mariadb", "mysql")
+def test_replace_window_writes_no_rows_that_it_would_not_find_again(store, monday, tables):
+    replace_monday(store, monday, tables, filter="id = 1")
+    valid = tables["valid_table"]
+    store.execute(f"DROP TABLE {valid}", f"CREATE TABLE {valid} (id BIGINT, amount BIGINT, seen DATE)")
+    with pytest.raises(ConfigurationError, match=r"3 rows were written .* then find 0"):
+        replace_monday(store, monday, tables, filter="amount < 1.7")
+    assert ids(store, tables) == ([], [])
+
+
+def test_a_filter_that_names_the_source_is_said_not_to_suit_the_outputs(store, monday, tables):
+    replace_monday(store, monday, tables)
+    with pytest.raises(ConfigurationError, match=f"do not suit '{tables['valid_table']}'.*{monday}"):
+        replace_monday(store, monday, tables, filter=f"{monday}.id > 0")
+    assert ids(store, tables) == ([1, 2, 3], [])
+
+
+def test_the_table_of_publications_is_no_output(store, orders, tables):
+    with pytest.raises(ConfigurationError, match="rejected_table cannot be 'dq_published'"):
+        run(store, orders, tables | {"rejected_table": "dq_published"})

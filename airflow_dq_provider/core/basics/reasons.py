@@ -26,6 +26,8 @@ _KNOWN_CAUSES = [
     "(permission denied|access denied|insufficient privileges|not authorized|does not exist|not found)",
     "(out of memory|no space left|timed out|timeout|connection (?:refused|reset|closed|lost)|cancell?ed)",
     "(socket closed)",
+    "((?:(?:not[- ]null|unique|primary key|foreign key|check|exclusion) )?constraint)",
+    "(duplicate (?:key|entry)|cannot be null)",
 ]
 
 

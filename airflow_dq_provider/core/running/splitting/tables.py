@@ -11,10 +11,11 @@ from airflow_dq_provider.core.engines.writer import Insert, Writer
 from airflow_dq_provider.core.errors import CheckError, ConfigurationError
 from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.running.splitting.labels import FAILED_CHECKS, RUN_ID, Counts, Labels
-from airflow_dq_provider.core.running.splitting.ledger import Ledger
+from airflow_dq_provider.core.running.splitting.ledger import LEDGER, Ledger
 from airflow_dq_provider.core.sql.conditions import ALWAYS, all_of, parts_of
 from airflow_dq_provider.core.sql.value import (
     ROW_COUNT,
+    Derived,
     Sql,
     Stored,
     aliased,
@@ -64,7 +65,11 @@ class Tables:
         if appends and self._ledger.published and any(target.exists for target in self._both):
             self._verify_published(counts)
             return
-        removals = [] if appends else [self._removal(target) for target in self._both if target.exists]
+        existing = [target for target in self._both if target.exists]
+        replaced = {}
+        if self._mode == "replace_window":
+            self._refuse_unrepeatable_selection()
+            replaced = {target.argument: self._replaced_rows(target) for target in existing}
         is_steady = self._is_steady()
         writer.begin_writing()
         self._ledger.begin()
@@ -73,9 +78,12 @@ class Tables:
                 writer.create_like(target.sql, self._shape(target))
             writer.verify_undoable(target.parts)
         self._ledger.enter(counts)
-        for removal in removals:
-            writer.execute(removal)
+        for target in [] if appends else existing:
+            writer.execute(_removal(target, replaced.get(target.argument)))
         counts.confirm(self._insert_directly() if is_steady else self._insert_staged())
+        for target, written in zip(self._both, counts, strict=True):
+            if target.argument in replaced:
+                self._verify_replaceable(target, replaced[target.argument], written)
         writer.commit()
 
     def _is_steady(self) -> bool:
@@ -110,6 +118,8 @@ class Tables:
     # Before anything is written
 
     def _target(self, argument: str, name: str, columns: Sequence[str]) -> Target:
+        if name_parts(name)[-1].casefold() == LEDGER:
+            raise ConfigurationError(f"{argument} cannot be '{name}', where the publications are entered")
         table = self._quote(*name_parts(name))
         return Target(argument, name, name_parts(name), table, self._writer.exists(table), columns)
 
@@ -155,21 +165,37 @@ class Tables:
 
     # Rows that are there already
 
-    def _removal(self, target: Target) -> Sql:
-        if self._mode == "replace":
-            return sql("DELETE FROM {}", target.sql)
+    def _refuse_unrepeatable_selection(self) -> None:
+        """A run's rows must be known by their own values, for the outputs hold other rows than the source."""
+        for need in all_needs([self._labels.scan.where]):
+            if isinstance(need, Derived) and need.among is not None:
+                raise ConfigurationError(
+                    "mode 'replace_window' cannot find its rows again by a window function, which the filter"
+                    f" or window reads in {need.name}. Select the rows in a query instead"
+                )
+
+    def _replaced_rows(self, target: Target) -> Table:
+        """The target under the run's filter and window."""
         try:
             table = self._run.table_like(target.name)
+            if target is self._rejected and self._labels.takes_strays:
+                table = table.with_stray_rows()
+            table.fields.type_of(Sql("1"), table.scan)
         except CheckError as error:
             raise ConfigurationError(
                 f"The run's filter and window do not suit '{target.name}': {error}"
             ) from None
-        if target is self._rejected and self._labels.takes_strays:
-            table = table.with_stray_rows()
-        parts = parts_of(table.scan.where)
-        direct = [part for part in parts if not depth_of(part)]
-        indirect = _by_stored_values(table, parts) if len(direct) < len(parts) else ALWAYS
-        return sql("DELETE FROM {} WHERE {}", target.sql, all_of(*direct, indirect))
+        return table
+
+    def _verify_replaceable(self, target: Target, rows: Table, written: int) -> None:
+        """Rows that the next try would not find, it would write a second time."""
+        [(found,)] = self._writer.fetch(rows.select([ROW_COUNT]))
+        if found != written:
+            raise ConfigurationError(
+                f"Nothing was published: {written} rows were written to '{target.name}', where the run's"
+                f" filter and window then find {found}, so mode 'replace_window' could not replace them."
+                " The columns that those read must hold the same values as in the source: compare their types"
+            )
 
     def _verify_published(self, counts: Counts) -> None:
         """An earlier try has committed. That is as good as publishing only if the rows are still the same."""
@@ -193,6 +219,16 @@ class Tables:
             if self._writer.fetch(labels.scan.select([ROW_COUNT], is_missing))[0][0]:
                 return True
         return False
+
+
+def _removal(target: Target, rows: Table | None) -> Sql:
+    """Of these rows, or else of all."""
+    if rows is None:
+        return sql("DELETE FROM {}", target.sql)
+    parts = parts_of(rows.scan.where)
+    direct = [part for part in parts if not depth_of(part)]
+    indirect = _by_stored_values(rows, parts) if len(direct) < len(parts) else ALWAYS
+    return sql("DELETE FROM {} WHERE {}", target.sql, all_of(*direct, indirect))
 
 
 def _by_stored_values(table: Table, conditions: Sequence[Sql]) -> Sql:
