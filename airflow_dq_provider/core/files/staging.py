@@ -15,6 +15,8 @@ from airflow_dq_provider.core.files.locations import Location
 def staged(target: Location) -> Iterator[Path]:
     """A local file to write, which takes the target's place only if nothing goes wrong."""
     if target.file_system is None:
+        if Path(target.path).is_dir():  # Said now, before another file has taken its place.
+            raise IsADirectoryError("it is a folder")
         folder = Path(target.path).parent
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".dq-") as scratch:

@@ -1,6 +1,7 @@
 """Handing both parts back as data frames of the source's own kind."""
 
 from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from airflow_dq_provider.core.files.frames import collected, kinds_of
@@ -75,11 +76,31 @@ def _pick_polars(frame: Any, mask: Any, positions: Any, added: dict[str, Any]) -
 
 
 def _pick_arrow(frame: Any, mask: Any, positions: Any, added: dict[str, Any]) -> tuple[Any, Any]:
+    from pyarrow.compute import indices_nonzero
+
     frame = frame.drop_columns(list(filter(is_added, frame.column_names)))
-    rejected = frame.take(positions)
+    rejected = _take(frame, positions)
     for name, texts in added.items():
         rejected = rejected.append_column(name, texts)
-    return frame.filter(mask), rejected
+    return _take(frame, indices_nonzero(mask)), rejected
+
+
+def _take(frame: Any, positions: Any) -> Any:
+    columns = [_take_cells(column, positions) for column in frame.columns]
+    return type(frame).from_arrays(columns, schema=frame.schema)
+
+
+def _take_cells(column: Any, positions: Any) -> Any:
+    """Arrow cannot take from every type, such as the string views of Polars, but it can slice any."""
+    import pyarrow as pa
+
+    try:
+        return column.take(positions)
+    except pa.ArrowNotImplementedError:
+        whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+        runs = groupby(enumerate(positions.to_pylist()), lambda each: each[1] - each[0])
+        slices = (whole.slice(next(run)[1], 1 + sum(1 for _ in run)) for _, run in runs)
+        return pa.concat_arrays([whole.slice(0, 0), *slices])
 
 
 _PICKERS = {"pandas": _pick_pandas, "polars": _pick_polars, "pyarrow": _pick_arrow}

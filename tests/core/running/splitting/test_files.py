@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from airflow_dq_provider.core import Report, split
-from airflow_dq_provider.core.errors import ConfigurationError, SourceError
+from airflow_dq_provider.core.errors import ConfigurationError, ExportError, SourceError
 from tests.core.running.splitting.support import CHECKS, fetch, read_file
 
 ROWS = pa.table({"id": [1, 2, 3, None], "amount": [5, -1, None, -2]})
@@ -168,3 +168,20 @@ def test_a_muted_check_rejects_its_rows_and_fails_nothing():
 def test_bad_arguments_are_named(arguments, says):
     with pytest.raises(ConfigurationError, match=says):
         split(ROWS, CHECKS, **{"max_rejected": 1, **arguments})
+
+
+def test_a_folder_in_the_valid_file_s_place_leaves_no_rejected_file(tmp_path):
+    (tmp_path / "valid.csv").mkdir()
+    with pytest.raises(ExportError, match=r"valid\.csv: it is a folder"):
+        split(ROWS, CHECKS, max_rejected=9, **outputs(tmp_path, "csv"))
+    assert not (tmp_path / "rejected.csv").exists()
+
+
+@pytest.mark.parametrize("kind", [pa.table, pa.record_batch])
+def test_arrow_s_views_are_split_too(kind):
+    notes = pa.array(["a", None, "longer than twelve bytes", "d", "e"], pa.string_view())
+    rows = kind({"id": [1, 2, 3, 4, 5], "amount": [1, 1, -1, 1, -1], "note": notes})
+    result = split(rows, CHECKS, max_rejected=9)
+    assert (type(result.valid), result.valid.schema) == (type(rows), rows.schema)
+    assert result.valid["note"].to_pylist() == ["a", None, "d"]
+    assert result.rejected["note"].to_pylist() == ["longer than twelve bytes", "e"]
