@@ -1,5 +1,8 @@
 const meta = (name) => document.querySelector(`meta[name=${name}]`);
 const frame = window.frameElement;
+// With a key held down, the click or the arrow is meant for the browser: a new tab, or Back.
+const isModified = (event) => event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
+const clickedLink = (event, selector) => (isModified(event) ? null : event.target.closest(selector));
 
 function followAirflowsTheme() {
   const airflow = frame.ownerDocument.documentElement;
@@ -14,22 +17,37 @@ function followAirflowsTheme() {
 // An alert's link names the page in the query.
 function keepPlaceInAirflowsAddress() {
   const root = meta("root").content;
-  const here = () => (location.pathname + location.search).slice(root.length);
+  const placeOf = ({ pathname, search }) => (pathname + search).slice(root.length);
+  const isOurs = ({ origin, pathname }) => origin === location.origin && pathname.startsWith(`${root}/`);
 
   function goToNamedPlace() {
     const { hash, search } = parent.location;
     const place = (hash.match(/^#view=(\/.*)/) ?? search.match(/^\?view=(\/[\w/]*)/))?.[1];
     const target = new URL(root + place, location);
-    const isElsewhere = place !== undefined && place !== here() && target.pathname.startsWith(`${root}/`);
+    const isElsewhere = place !== undefined && place !== placeOf(location) && isOurs(target);
     if (isElsewhere) location.replace(target);
     return isElsewhere;
   }
 
-  function namePlace() {
+  function addressOf(page) {
     const address = new URL(parent.location);
     address.searchParams.delete("view");
-    address.hash = location.href === frame.src ? "" : `view=${here()}`;
-    parent.history.replaceState(parent.history.state, "", address);
+    address.hash = `view=${placeOf(page)}`;
+    return address;
+  }
+
+  function namePlace() {
+    const needsNoName = location.href === frame.src && !parent.location.hash;
+    if (!needsNoName) parent.history.replaceState(parent.history.state, "", addressOf(location));
+  }
+
+  // A frame's own history dies with it, at a reload or a visit to another of Airflow's pages. Airflow's lasts.
+  function visit(page) {
+    if (placeOf(page) !== placeOf(location)) {
+      parent.history.replaceState(parent.history.state, "", addressOf(location));
+      parent.history.pushState(parent.history.state, "", addressOf(page));
+    }
+    location.replace(page);
   }
 
   const isFirstPage = !frame.dataset.visited;
@@ -37,14 +55,27 @@ function keepPlaceInAirflowsAddress() {
   if (isFirstPage && goToNamedPlace()) return;
   parent.onhashchange = goToNamedPlace;
   addEventListener("pageshow", namePlace);
-  addEventListener("change", namePlace);
+  addEventListener("change", (event) => event.target.matches("#only") && namePlace());
+  addEventListener("click", (event) => {
+    const link = clickedLink(event, "a[href]");
+    const page = link && new URL(link.getAttribute("href"), location);
+    if (!page || !isOurs(page) || page.hash) return;
+    event.preventDefault();
+    visit(page);
+  });
+  addEventListener("submit", (event) => {
+    if (event.target.method !== "get") return;
+    event.preventDefault();
+    const filled = [...new FormData(event.target)].filter(([, value]) => value);
+    visit(new URL(`?${new URLSearchParams(filled)}`, event.target.action));
+  });
 }
 
 // The frame may not navigate Airflow, but Airflow's router follows its own history.
 function openAirflowsPagesInAirflow() {
   addEventListener("click", (event) => {
-    const link = event.target.closest("a[data-airflow]");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+    const link = clickedLink(event, "a[data-airflow]");
+    if (!link) return;
     event.preventDefault();
     parent.history.pushState(null, "", link.href);
     parent.dispatchEvent(new PopStateEvent("popstate"));
@@ -71,14 +102,14 @@ if (meta("version")) reloadWhenOutdated(meta("version"));
 let lastInput;
 for (const type of ["pointerdown", "keydown"]) addEventListener(type, () => (lastInput = type));
 addEventListener("change", ({ target }) => {
-  if (target.matches(".filters select") && lastInput !== "keydown") target.form.submit();
+  if (target.matches(".filters select") && lastInput !== "keydown") target.form.requestSubmit();
 });
 addEventListener("pageshow", () => document.querySelector(".filters")?.reset());
 
 // A plot is one stop for the Tab key, and the arrow keys move between its runs.
 addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (!step || !event.target.matches(".run")) return;
+  if (!step || isModified(event) || !event.target.matches(".run")) return;
   const runs = [...event.target.parentElement.querySelectorAll(".run")];
   runs[runs.indexOf(event.target) + step]?.focus();
   event.preventDefault();

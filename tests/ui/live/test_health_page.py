@@ -76,6 +76,13 @@ def test_search_and_filters_survive_a_reload_and_follow_back(view, page):
     expect(names(view)).to_have_text(["starved", "vanishing"])
     expect(view.get_by_label("Filter by DAG")).to_have_value("stock")
 
+    page.evaluate("history.back()")
+    expect(names(view)).to_have_text(["starved", "vanishing", "stock"])
+    page.evaluate("history.back()")
+    expect(view.get_by_label("Filter by DAG")).to_have_value("")
+    page.evaluate("history.go(3)")
+    expect(names(view)).to_have_text(["vanishing"])
+
 
 @pytest.mark.parametrize("query", ["assignee=stores", "tag=inventory"])
 def test_the_owner_and_the_tag_filter_too(airflow, stock_runs, query):
