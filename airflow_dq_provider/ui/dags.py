@@ -41,6 +41,14 @@ class DagOutline:
     end_date: pendulum.DateTime | None
     owners: str = ""
     is_paused: bool = False
+    is_stale: bool = False
+
+    @property
+    def why_idle(self) -> str:
+        """What keeps the scheduler from starting its runs, where Airflow knows."""
+        if self.is_stale:
+            return "Airflow no longer finds the DAG: its file is gone, or cannot be imported."
+        return "The DAG is paused." if self.is_paused else ""
 
     def missed_run(self, checked_at: datetime, now: datetime) -> datetime | None:
         """When the next run after `checked_at` was due, if it has had half an interval to finish."""
@@ -73,7 +81,13 @@ def read_outlines(session: Session, dag_ids: Collection[str]) -> dict[str, DagOu
         .subquery()
     )
     dags = session.execute(
-        select(DagModel.dag_id, DagModel.is_paused, SerializedDagModel.id, SerializedDagModel.dag_hash)
+        select(
+            DagModel.dag_id,
+            DagModel.is_paused,
+            DagModel.is_stale,
+            SerializedDagModel.id,
+            SerializedDagModel.dag_hash,
+        )
         .join(newest, newest.c.dag_id == DagModel.dag_id)
         .join(
             DagVersion,
@@ -85,7 +99,7 @@ def read_outlines(session: Session, dag_ids: Collection[str]) -> dict[str, DagOu
         for stored in session.scalars(select(SerializedDagModel).where(SerializedDagModel.id.in_(changed))):
             _outlines[stored.dag_id] = stored.dag_hash, _outline(stored)
     return {
-        dag.dag_id: replace(outline, is_paused=dag.is_paused)
+        dag.dag_id: replace(outline, is_paused=dag.is_paused, is_stale=dag.is_stale)
         for dag in dags
         if (outline := _outlines[dag.dag_id][1])
     }

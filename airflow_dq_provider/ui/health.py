@@ -135,6 +135,10 @@ class TableHealth:
         trouble = [check for task in self.tasks for check in task.trouble]
         return _distinct(each.assignee for group in (self.incidents, trouble, self.checks) for each in group)
 
+    @property
+    def dag_owners(self) -> list[str]:
+        return _distinct(task.dag.owners for task in self.tasks if task.dag)
+
     @cached_property
     def tags(self) -> list[str]:
         return _distinct(tag for check in self.checks for tag in check.tags)
@@ -157,6 +161,7 @@ class TableHealth:
         """Whether each word is in one of its names."""
         names = [self.name, self.connection or "", *self.dag_ids, *self.assignees, *self.tags]
         names += [task.timeline.task for task in self.tasks] + [check.name for check in self.checks]
+        names += self.dag_owners
         text = "\n".join(names).casefold()
         return all(word in text for word in search.casefold().split())
 

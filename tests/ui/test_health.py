@@ -1,9 +1,16 @@
-import pytest
+from dataclasses import replace
 
+import pytest
+from airflow.timetables.simple import NullTimetable
+
+from airflow_dq_provider.ui.dags import DagOutline
 from airflow_dq_provider.ui.health import TableFilter, TaskHealth, by_table
+from airflow_dq_provider.ui.pages import page
 from airflow_dq_provider.ui.timelines import Timeline
 from tests.core.results.html.summaries import check
 from tests.ui.runs import START, run_on
+
+DAG = DagOutline(frozenset(), {}, NullTimetable(), None)
 
 
 def task(source, status="passed", *, missed_run=None, assignee=None, tags=(), **place):
@@ -68,3 +75,21 @@ def test_search_and_filters(chosen, names):
         task("payments", "failed", assignee="billing", tags=["revenue"], dag="money"),
     ]
     assert [table.name for table in by_table(tasks) if TableFilter(**chosen).admits(table)] == names
+
+
+def test_search_finds_the_dags_owner_who_stands_in_for_an_assignee():
+    tasks = [replace(task("orders"), dag=replace(DAG, owners="platform")), task("payments")]
+    assert [table.name for table in by_table(tasks) if table.mentions("Platform")] == ["orders"]
+
+
+@pytest.mark.parametrize(
+    ("state", "cause"),
+    [
+        ({"is_paused": True}, "The DAG is paused."),
+        ({"is_paused": True, "is_stale": True}, "Airflow no longer finds the DAG"),
+    ],
+)
+def test_an_overdue_task_says_why_its_dag_does_not_run(state, cause):
+    late = replace(task("orders", missed_run=START), dag=replace(DAG, **state))
+    tasks = {"shown": [late], "last_number": 1}
+    assert cause in page("dag.html", results={}, dag_id="shop", tasks=tasks, timelines={}).body.decode()
