@@ -112,6 +112,15 @@ class Results:
             del timeline.runs[:-limit]
         return timelines
 
+    def runs_around(self, incident: Incident, limit: int) -> list[Run]:
+        """The latest runs of its series or, once those have left it behind, the runs up to its end."""
+        timeline = self.history([incident], limit).get(incident.series)
+        runs = timeline.runs if timeline else []
+        if runs and incident.resolved_at and incident.opened_at < runs[0].time:
+            end = incident.resolved_at
+            return self.from_store(lambda store: store.history([incident.series], limit, until=end)) or runs
+        return runs
+
     def _line_up(
         self,
         dags: Mapping[str, DagOutline],

@@ -58,7 +58,7 @@ def act(
         _act(results.store(), found.id, viewer.name, form)
     except DataQualityError as error:
         status_code = 400 if isinstance(error, ConfigurationError) else 503
-        return _incident_page(found, viewer, results, status_code, refusal=str(error))
+        return _incident_page(found, viewer, results, status_code, str(error), form)
     return RedirectResponse(Urls().incident(found.id), 303)
 
 
@@ -87,16 +87,22 @@ def _readable(number: int, viewer: Viewer, results: Results) -> Incident:
 
 
 def _incident_page(
-    found: Incident, viewer: Viewer, results: Results, status_code: int = 200, refusal: str | None = None
+    found: Incident,
+    viewer: Viewer,
+    results: Results,
+    status_code: int = 200,
+    refusal: str | None = None,
+    refused: ActionForm | None = None,
 ) -> HTMLResponse:
     return page(
         "incident.html",
         status_code,
         results=results,
         incident=found,
-        timeline=results.history([found], RUNS_IN_THE_PLOT).get(found.series),
+        runs=results.runs_around(found, RUNS_IN_THE_PLOT),
         may_edit=viewer.may_edit(str(found.dag_id)),
         token=viewer.form_token,
         tomorrow=datetime.now(UTC) + timedelta(days=1),
         refusal=refusal,
+        typed={refused.action: refused} if refused else {},
     )

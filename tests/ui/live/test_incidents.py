@@ -48,6 +48,7 @@ def test_each_action_is_done_and_recorded(airflow, page, results, numbers):
     expect(latest).to_contain_text("admin assigned it to buying")
     act(view, "Mute", until="2020-01-01T00:00", reason="Too late")
     expect(view.get_by_role("alert")).to_contain_text("not in the future")
+    expect(view.get_by_role("form", name="Mute").get_by_label("Reason")).to_have_value("Too late")
     page.reload()
     act(view, "Mute", reason="A new store is opening")
     expect(latest).to_contain_text("admin muted it until")

@@ -84,11 +84,14 @@ def overview(connection: Connection, chosen: list[Any]) -> list[Series]:
     ]
 
 
-def history(connection: Connection, chosen: list[Any], limit: int) -> list[Run]:
+def history(connection: Connection, chosen: list[Any], limit: int, until: datetime | None) -> list[Run]:
+    def in_time(table: sa.FromClause) -> Any:
+        return sa.true() if until is None else table.c.run_time <= until
+
     earlier = runs.alias("earlier")
     oldest_wanted = (
         sa.select(earlier.c.run_order)
-        .where(earlier.c.series_id == series.c.series_id)
+        .where(earlier.c.series_id == series.c.series_id, in_time(earlier))
         .order_by(earlier.c.run_order.desc())
         .limit(1)
         .offset(limit - 1)
@@ -100,7 +103,7 @@ def history(connection: Connection, chosen: list[Any], limit: int) -> list[Run]:
         sa.and_(runs.c.series_id == series_id, sa.true() if start is None else runs.c.run_order >= start)
         for series_id, start in starts
     ]
-    return _runs(connection, _any_of(ranges))
+    return _runs(connection, sa.and_(_any_of(ranges), in_time(runs)))
 
 
 def one_run(connection: Connection, dag_id: str, run_id: str, task_id: str, map_index: int) -> Run | None:

@@ -77,10 +77,13 @@ class ResultsStore:
         with self._database.reading() as connection:
             return queries.overview(connection, chosen_series(dag_ids=dag_ids, source=source))
 
-    def history(self, series_ids: Collection[str], limit: int = 60, dag_ids: Ids = None) -> list[Run]:
-        """The last ``limit`` runs of each series, oldest first."""
+    def history(
+        self, series_ids: Collection[str], limit: int = 60, dag_ids: Ids = None, until: datetime | None = None
+    ) -> list[Run]:
+        """The last ``limit`` runs of each series, oldest first, leaving out any after ``until``."""
         with self._database.reading() as connection:
-            return queries.history(connection, chosen_series(dag_ids=dag_ids, series_ids=series_ids), limit)
+            chosen = chosen_series(dag_ids=dag_ids, series_ids=series_ids)
+            return queries.history(connection, chosen, limit, until)
 
     def run(self, dag_id: str, run_id: str, task_id: str, map_index: int = -1) -> Run | None:
         with self._database.reading() as connection:
