@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import pytest
+
 from airflow_dq_provider.ui.plots import Box, plots_of
 from tests.core.results.html.summaries import check
 from tests.ui.runs import run_on
@@ -91,3 +93,17 @@ def test_an_incident_reaches_from_its_first_failure_to_its_last():
         run.results[0] = replace(run.results[0], incident_id=7)
 
     assert plots_of(runs)[0].incidents == [(7, Box(25, 50))]
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        ((1.0012, 1.0034), ("1.0012", "1.0034")),
+        ((1500.1, 1500.4), ("1,500.1", "1,500.4")),
+        ((-0.000012345, 42500.7), ("-0.0000123", "42,501")),
+        ((0.1 + 0.2, 999.7), ("0.3", "1,000")),
+    ],
+)
+def test_the_ends_of_the_axis_differ_however_close_they_are(values, labels):
+    plot = plot_of(*(check("mean", observed=value, **UNCOUNTED) for value in values))
+    assert (plot.bottom, plot.top) == labels

@@ -72,9 +72,11 @@ def duration(length: timedelta) -> str:
     return count(minutes // 60, "hour") if minutes >= 2 * 60 else count(minutes, "minute")
 
 
-def tick(value: float) -> str:
-    """A short label for an axis, with no exponent."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{Decimal(f'{value:.3g}'):f}"
+def tick(value: float, span: float) -> str:
+    """A short label for an axis that covers `span`, fine enough to tell its ends apart."""
+    digits = max(3, Decimal(value).adjusted() - Decimal(span).adjusted() + 2)
+    whole_digits = Decimal(value).adjusted() + 1
+    return f"{Decimal(f'{value:.{max(digits, whole_digits)}g}'):,f}"
 
 
 def cell(value: Any) -> str:
