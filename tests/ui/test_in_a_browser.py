@@ -62,3 +62,19 @@ def test_among_a_hundred_runs_each_failed_dot_is_on_top_and_leads_to_its_own(pag
     assert [dot.evaluate(IS_ON_TOP) for dot in dots] == [True] * 3
     assert [dot.get_attribute("href").split("/")[5] for dot in dots] == ["day%2040", "day%2070", "day%2071"]
     expect(page.locator(".dates span")).to_have_text(["01 Mar", "03 Apr", "06 May", "08 Jun"])
+
+
+def test_a_long_value_or_many_reasons_leave_room_for_other_rows(page, tmp_path):
+    columns = [f"column_{number}" for number in range(40)]
+    lines = [["id", "note", *columns], ["1", "x" * 900, *"x" * 39, ""], ["2", "", *[""] * 40]]
+    (tmp_path / "tall.csv").write_text("\n".join(map(",".join, lines)))
+    checks = [NotNull(field=column) for column in columns] + [NotNull(field="column_39", name="again")]
+    report = evaluate(tmp_path / "tall.csv", checks, key_columns=["id"], source_columns=["note"])
+    page.set_content(report.to_html())
+
+    rows = page.locator(".records tbody tr").all()
+    assert [row.bounding_box()["height"] < 150 for row in rows] == [True, True]
+    assert page.locator("tr:has([data-column=id] :text-is('1')) .why p").all_inner_texts() == [
+        "again: The field 'column_39' is null",
+        "notNull:column_39: The field 'column_39' is null",
+    ]
