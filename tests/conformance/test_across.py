@@ -238,3 +238,33 @@ def test_an_address_has_no_netmask_that_was_not_written(open_store):
         query="SELECT UNNEST(CAST('{10.0.0.1, 10.0.0.2, 10.0.0.0/8, ::1}' AS inet[])) AS ip",
     ).checks
     assert [record["row"]["ip"] for record in check.record_anomalies] == ["10.0.0.2"]
+
+
+@pytest.mark.parametrize("name", ["csv", "sqlite", "postgresql", "mariadb"])
+@pytest.mark.parametrize("file_is_reference", [False, True])
+def test_text_against_a_file_that_only_looks_like_numbers(open_store, tmp_path, name, file_is_reference):
+    path = tmp_path / "codes.csv"
+    path.write_text("id,version,zip,flag\n1,1.0,1234,true\n2,2.0,1.10,false\n3,3.0,5,true\n4,,,\n")
+    rows = [("1.0", "01234", "true"), ("2", "1.1", "false"), ("3.0.0", "5", "maybe"), (None, None, None)]
+    sides = [
+        Side(str(path), None),
+        side(open_store(name), dict.fromkeys(["version", "zip", "flag"], "text"), rows),
+    ]
+    if file_is_reference:
+        sides.reverse()
+    diff = {"rule": "dataDiff", "key_fields": ["id"]}
+    found, keyed, changed, as_numbers = check_across(
+        *sides,
+        [
+            {"rule": "existsIn", "field": "version"},
+            {"rule": "dataDiff", "key_fields": ["version"], "fields": ["id"]},
+            diff,
+            {**diff, "fields": ["zip"], "tolerance": {"zip": 0}},
+        ],
+    )
+    assert ids(found) == [3]
+    assert counts(keyed) == [1, 1, 0, {}]
+    assert counts(changed) == [0, 0, 3, {"version": 1, "zip": 2, "flag": 1}]
+    second = changed.record_anomalies[1]
+    assert {second["row"]["zip"], second["reference"]["zip"]} == {"1.1", "1.10"}
+    assert as_numbers.status == "passed"

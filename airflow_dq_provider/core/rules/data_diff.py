@@ -20,7 +20,7 @@ from airflow_dq_provider.core.sql.columns import Use
 from airflow_dq_provider.core.sql.conditions import NEVER, all_of
 from airflow_dq_provider.core.table.copies import Copy
 from airflow_dq_provider.core.table.measures import Measuring
-from airflow_dq_provider.core.table.pairs import Pair, key_pair_of, pair_of
+from airflow_dq_provider.core.table.pairs import Pair, copy_pair_of, key_pair_of, pair_of
 from airflow_dq_provider.core.table.pairs.numbers import NumberPair
 from airflow_dq_provider.core.table.pairs.times import DurationPair
 from airflow_dq_provider.core.table.portable import portable_pair
@@ -91,10 +91,12 @@ class DataDiff(Reconciling, Tolerant):
         # What is ignored may be a column that only the reference has.
         ignored = {table.fields.find(name) or reference.column(name).name for name in self.ignore_fields}
         names = self.fields or [each.name for each in table.relation.columns if each.name not in ignored]
+        by_field = self.tolerance if isinstance(self.tolerance, Mapping) else {}
+        tolerant = {table.column(name).name for name in by_field}
         fields = []
         for name in dict.fromkeys([*keys, *(table.column(name).name for name in names)]):
             ours, theirs = (side.column(name).used_for(Use.VALUES) for side in (table, reference))
-            paired = key_pair_of if name in keys else pair_of
+            paired = key_pair_of if name in keys else pair_of if name in tolerant else copy_pair_of
             fields.append(ComparedField(name, paired(table, ours, reference, theirs), name in keys))
         if not fields:
             raise CheckError("ignore_fields leaves no field to compare")

@@ -13,6 +13,7 @@ from airflow_dq_provider.core.table.copies import Copy
 from airflow_dq_provider.core.table.measures import Measuring
 from airflow_dq_provider.core.table.pairs import Pair
 from airflow_dq_provider.core.table.pairs.numbers import NumberPair
+from airflow_dq_provider.core.table.pairs.texts import CodePair
 from airflow_dq_provider.core.table.portable import Portable, masked, portable, portable_pair
 from airflow_dq_provider.core.table.scan import look_up
 from airflow_dq_provider.core.table.table import Table
@@ -148,4 +149,6 @@ def _among(pair: Pair, texts: Sequence[str]) -> Sql:
         numbers = [number for text in texts if (number := attempt(read_number, text)) is not None]
         is_exact = len(numbers) == len(texts) and not isinstance(pair.one, Floats)
         return (pair.other.among(numbers) if numbers else NEVER) if is_exact else all_of()
+    if isinstance(pair, CodePair) and pair.other.column.text_key:
+        texts = [*texts, *(f"{text}.0" for text in texts)]
     return pair.other.among(texts) if texts else NEVER

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 from typing import Any
@@ -14,12 +15,12 @@ from airflow_dq_provider.core.sql.families import TypeFamily
 from airflow_dq_provider.core.sql.value import Sql
 from airflow_dq_provider.core.table.pairs.base import Comparator, Pair
 from airflow_dq_provider.core.table.pairs.numbers import NumberPair
-from airflow_dq_provider.core.table.pairs.texts import CodePair, OrderedTextPair
+from airflow_dq_provider.core.table.pairs.texts import CodePair, OrderedTextPair, keyed_alike
 from airflow_dq_provider.core.table.pairs.times import DurationPair, TimePair
 from airflow_dq_provider.core.table.table import Table
 from airflow_dq_provider.core.table.values import Uuids, Values
 
-__all__ = ["Comparator", "Pair", "among", "key_pair_of", "ordered_pair_of", "pair_of"]
+__all__ = ["Comparator", "Pair", "among", "copy_pair_of", "key_pair_of", "ordered_pair_of", "pair_of"]
 
 NUMBER, TIME, DURATION = TypeFamily.NUMBER, TypeFamily.TIME, TypeFamily.DURATION
 TEXT, UUIDS = TypeFamily.TEXT, TypeFamily.UUID
@@ -66,10 +67,27 @@ def ordered_pair_of(table: Table, one: Column, other: Column) -> Pair:
 
 def key_pair_of(here: Table, one: Column, there: Table, other: Column) -> Pair:
     """Keys that a file holds as text match other text as that text, whatever numbers they look like."""
+    if not _are_codes(one, other):
+        return pair_of(here, one, there, other)
+    one, other = keyed_alike(here, one, other), keyed_alike(there, other, one)
+    return CodePair(here.values(one), there.values(other))
+
+
+def copy_pair_of(here: Table, one: Column, there: Table, other: Column) -> Pair:
+    """For a copy and its original. Where either is text, a file's ``1234`` is no copy of ``01234``."""
+    if not (_are_codes(one, other) and Kind.TEXT in (one.kind, other.kind)):
+        return pair_of(here, one, there, other)
+
+    def as_written(table: Table, column: Column, partner: Column) -> Values:
+        key = keyed_alike(table, column, partner).text_key
+        return table.values(replace(table.text(column).column, text_key=key))
+
+    return CodePair(as_written(here, one, other), as_written(there, other, one))
+
+
+def _are_codes(one: Column, other: Column) -> bool:
     are_text = all(each.kind is Kind.TEXT or each.text_key for each in (one, other))
-    if are_text and (one.text_key or other.text_key) and not {one.kind, other.kind} & TIME_KINDS:
-        return CodePair(here.values(one), there.values(other))
-    return pair_of(here, one, there, other)
+    return are_text and bool(one.text_key or other.text_key) and not {one.kind, other.kind} & TIME_KINDS
 
 
 def among(table: Table, column: Column, constants: Sequence[object]) -> Sql:

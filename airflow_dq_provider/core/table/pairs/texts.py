@@ -1,9 +1,11 @@
 """Text against text, where it is not simply compared byte for byte."""
 
+from dataclasses import replace
+
 from airflow_dq_provider.core.config.tolerances import Margin
 from airflow_dq_provider.core.sql.columns import Column
 from airflow_dq_provider.core.sql.conditions import all_of, coalesce
-from airflow_dq_provider.core.sql.value import Sql
+from airflow_dq_provider.core.sql.value import Sql, sql
 from airflow_dq_provider.core.table.pairs.base import Comparator, Pair, Verdict
 from airflow_dq_provider.core.table.pairs.numbers import NumberPair
 from airflow_dq_provider.core.table.pairs.times import TimePair
@@ -40,3 +42,17 @@ class CodePair(Pair):
     @property
     def grouping_keys(self) -> list[tuple[Sql, Sql]]:
         return self.keys
+
+
+def keyed_alike(table: Table, column: Column, partner: Column) -> Column:
+    """Where the partner's keys have lost the ``.0`` that all its numbers end in, these lose theirs too."""
+    if _drops_point_zero(column) or not _drops_point_zero(partner):
+        return column
+    dialect = table.dialect
+    text = dialect.exact_text(column.text_key or column.sql)
+    whole = sql("SUBSTR({}, 1, {} - 2)", text, dialect.length(text))
+    return replace(column, text_key=sql("CASE WHEN {0} LIKE '%.0' THEN {1} ELSE {0} END", text, whole))
+
+
+def _drops_point_zero(column: Column) -> bool:
+    return column.text_key not in (None, column.stored)
