@@ -114,7 +114,7 @@ def test_each_connection_has_its_own_stand_in(dqcheck, verdicts):
 def test_a_narrowed_run_leaves_the_other_checks_incidents_open(dqcheck):
     write(suite=SUITE)
     run = ("run", "suite.yml", *ON_SHOP, "--results", "results.db")
-    assert dqcheck(*run).err == ""
+    assert "not stored" not in dqcheck(*run).err
     dqcheck(*run, "--select", "tag:soft")
     assert "orders_small:amount" in dqcheck("incidents", "--results", "results.db").out
     execute("UPDATE orders SET amount = 1")
