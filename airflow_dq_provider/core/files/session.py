@@ -70,7 +70,7 @@ class Files(Workspace):
         location = Location(path, path, file_system)
         if hides_its_files(self._source) and holds_other_data(location):
             raise ConfigurationError(
-                f"anomalies_path would overwrite {without_secrets(path)}, which is no earlier export, and"
+                f"The run would overwrite {without_secrets(path)}, which is no earlier export, and"
                 f" which the {type(self._source).__name__} may read. Give another path, or remove the file"
             )
         in_frame = location.absolute in map(os.path.realpath, files_behind(self._source))

@@ -145,7 +145,7 @@ def test_anomalies_do_not_overwrite_a_file_behind_a_lazy_frame(tmp_path, name):
     scans = polars.scan_csv(tmp_path / "*/*.csv").head(1), polars.scan_parquet(tmp_path / "other.parquet")
     frame = polars.concat([*scans, polars.LazyFrame({"v": [1]})]).map_batches(lambda rows: rows)
     before = (tmp_path / name).read_bytes()
-    with pytest.raises(ConfigurationError, match="anomalies_path would overwrite"):
+    with pytest.raises(ConfigurationError, match=r"would overwrite .* no earlier export"):
         check(frame, "notNegative", "v", options={"anomalies_path": tmp_path / name})
     assert (tmp_path / name).read_bytes() == before
     assert check(frame, "notNegative", "v", options={"anomalies_path": tmp_path / "a.csv"})["violations"] == 2

@@ -16,6 +16,7 @@ from airflow_dq_provider.core.errors import ConfigurationError
 from airflow_dq_provider.core.files.locations import Location, without_secrets
 from airflow_dq_provider.core.files.staging import staged, writing
 from airflow_dq_provider.core.files.workspace import Workspace
+from airflow_dq_provider.core.running.splitting.copying import copy, set_aside, write_parquet
 from airflow_dq_provider.core.running.splitting.labels import Counts, Labels
 from airflow_dq_provider.core.sql.columns import Column
 from airflow_dq_provider.core.sql.conditions import NEVER, all_of, coalesce, when
@@ -51,11 +52,9 @@ class Paths:
             counts.confirm([self._copy(*each) for each in zip(queries, both, local, strict=True)])
 
     def _copy(self, query: Sql, part: Part, path: Path) -> int:
-        destination = self._labels.dialect.literal(str(path))
-        [(count,)] = self._session.fetch(
-            sql("COPY ({}) TO {} (FORMAT {})", query, destination, Sql(part.format))
-        )
-        return int(count)
+        if part.format == "parquet":
+            return write_parquet(self._session, query, path)
+        return copy(self._session, query, path, part.format)
 
     def _queries(self, cleanup: ExitStack) -> list[Sql]:
         labels = self._labels
@@ -79,12 +78,7 @@ class Paths:
         )
         name_of = dict(zip(values, output_names(len(values), "c"), strict=True))
         path = Path(cleanup.enter_context(TemporaryDirectory(prefix="dq-")), "labelled")
-        self._copy(
-            labels.scan.select(aliased(values, "c"), labels.is_either),
-            self._valid._replace(format="parquet"),
-            path,
-        )
-        source = sql("read_parquet({})", dialect.literal(str(path)))
+        source = set_aside(self._session, labels.scan.select(aliased(values, "c"), labels.is_either), path)
         return [
             dialect.select(
                 [

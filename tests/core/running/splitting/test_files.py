@@ -1,6 +1,7 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
+import duckdb
 import fsspec
 import pandas as pd
 import polars as pl
@@ -185,3 +186,33 @@ def test_arrow_s_views_are_split_too(kind):
     assert (type(result.valid), result.valid.schema) == (type(rows), rows.schema)
     assert result.valid["note"].to_pylist() == ["a", None, "d"]
     assert result.rejected["note"].to_pylist() == ["longer than twelve bytes", "e"]
+
+
+@pytest.mark.parametrize(
+    "more", [[], [{"rule": "unique", "field": "id", "keep": "last", "order_by": "amount"}]]
+)
+@pytest.mark.parametrize("is_file", [False, True])
+def test_durations_stay_durations_in_parquet(tmp_path, more, is_file):
+    waits = [timedelta(microseconds=1500), timedelta(days=-400, microseconds=1), None]
+    source = rows = pa.table({"id": [1, 2, 3], "amount": [1, -1, 1], "wait": waits})
+    if is_file:
+        pq.write_table(rows, source := tmp_path / "in.parquet")
+    result = split(source, [*CHECKS, *more], max_rejected=9, **outputs(tmp_path, "parquet"))
+    assert pq.read_table(result.valid).sort_by("id").equals(rows.take([0, 2]))
+    assert pl.read_parquet(result.rejected)["wait"].to_list() == [waits[1]]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv", "jsonl"])
+def test_a_huge_integer_keeps_its_digits(tmp_path, suffix):
+    huge = 10**30 + 1
+    query = f"SELECT 1 AS id, 1 AS amount, {huge}::HUGEINT AS total"
+    result = split(duckdb.connect(), CHECKS, query=query, max_rejected=0, **outputs(tmp_path, suffix))
+    assert int(read_file(result.valid)[0]["total"]) == huge
+
+
+def test_a_month_is_not_turned_into_days(tmp_path):
+    options = {"query": "SELECT 1 AS id, 1 AS amount, INTERVAL 1 YEAR AS term", "max_rejected": 0}
+    with pytest.raises(ConfigurationError, match="'term' holds months"):
+        split(duckdb.connect(), CHECKS, **options, **outputs(tmp_path, "parquet"))
+    result = split(duckdb.connect(), CHECKS, **options, **outputs(tmp_path, "csv"))
+    assert read_file(result.valid)[0]["term"] == "1 year"
