@@ -263,3 +263,9 @@ def test_a_filter_that_names_the_source_is_said_not_to_suit_the_outputs(store, m
 def test_the_table_of_publications_is_no_output(store, orders, tables):
     with pytest.raises(ConfigurationError, match="rejected_table cannot be 'dq_published'"):
         run(store, orders, tables | {"rejected_table": "dq_published"})
+
+
+@on("sqlite", "duckdb")
+def test_replace_window_refuses_a_filter_on_a_row_s_place(store, monday, tables):
+    with pytest.raises(ConfigurationError, match="again by rowid"):
+        replace_monday(store, monday, tables, filter="RowId > 1")

@@ -13,6 +13,7 @@ from airflow_dq_provider.core.running.run import Run
 from airflow_dq_provider.core.running.splitting.labels import FAILED_CHECKS, RUN_ID, Counts, Labels
 from airflow_dq_provider.core.running.splitting.ledger import LEDGER, Ledger
 from airflow_dq_provider.core.sql.conditions import ALWAYS, all_of, parts_of
+from airflow_dq_provider.core.sql.fragments import Fragment
 from airflow_dq_provider.core.sql.value import (
     ROW_COUNT,
     Derived,
@@ -28,6 +29,8 @@ from airflow_dq_provider.core.sql.value import (
 from airflow_dq_provider.core.table.pairs import key_pair_of
 from airflow_dq_provider.core.table.scan import Scan, look_up
 from airflow_dq_provider.core.table.table import Table
+
+_ROW_PLACES = frozenset({"rowid", "_rowid_", "ctid"})
 
 
 class Target(NamedTuple):
@@ -167,6 +170,12 @@ class Tables:
 
     def _refuse_unrepeatable_selection(self) -> None:
         """A run's rows must be known by their own values, for the outputs hold other rows than the source."""
+        words = Fragment(self._run.options.filter or "TRUE", self._labels.dialect.syntax).words
+        for name in _ROW_PLACES.intersection(word.text.lower() for word in words):
+            if find_name(name, self._valid.columns) is None:
+                raise ConfigurationError(
+                    f"mode 'replace_window' cannot find its rows again by {name}, which differs in each table"
+                )
         for need in all_needs([self._labels.scan.where]):
             if isinstance(need, Derived) and need.among is not None:
                 raise ConfigurationError(
