@@ -81,8 +81,9 @@ def engines(rows: int) -> Races:
     """Twelve checks against one hand-written query, which fetches no rows"""
     for engine in ENGINES:
         size = rows // 10 if engine in ("sqlite", "mariadb") else rows  # They scan on one core.
+        within = 1.5 if engine == "csv" else 1.3  # We validate each value that it merely casts.
         for kind in ("clean", "dirty"):
-            yield Race(kind, Work(engine, Table(kind, size), TWELVE), [Rival(SQL, within=1.3)])
+            yield Race(kind, Work(engine, Table(kind, size), TWELVE), [Rival(SQL, within=within)])
 
 
 def csv(rows: int) -> Races:

@@ -172,7 +172,6 @@ Bound = Annotated[
         expected="a number, a duration, a date or an ISO 8601 time",
     ),
 ]
-Scalar = Annotated[Any, read_by(read_scalar, json=str | float | bool | None)]
 Member = Annotated[Any, read_by(_read_member, json=str | float | bool | None)]
 Members = Annotated[Sequence[Member], Field(min_length=1, max_length=100_000), AS_LIST]
 Metadata = Mapping[str, Any]
