@@ -130,6 +130,7 @@ def _add_output(parser: ArgumentParser) -> None:
     results.add_argument("--junit", metavar="FILE", help="also write JUnit XML, a test case for each check")
     results.add_argument("--anomalies-path", metavar="FILE", help="also write every offending row")
     _add_list(results, "--source-columns", "more columns to show of an offending row, or '*'")
+    _add_list(results, "--masked-fields", "columns whose values are shown as ****")
     results.add_argument(
         "--max-record-anomalies", type=_count, metavar="N", help="rows to keep for a check (default: 100)"
     )

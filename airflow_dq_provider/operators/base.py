@@ -51,6 +51,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
     :param computed_fields: More columns for checks and filters, each a SQL expression or a cast.
     :param key_columns: The columns that identify a row. By default the primary key.
     :param source_columns: More columns to show with an offending row, or `"*"`.
+    :param masked_fields: Columns whose values never leave the database, and are shown as `****`.
     :param max_record_anomalies: How many offending rows of each check the summary holds. 100 by default.
     :param file_options: Overrides for what is inferred about a file.
     :param anomalies_path: A Parquet, CSV or JSON Lines file that receives every Record Anomaly.
@@ -79,6 +80,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         computed_fields: Mapping[str, str | Mapping[str, Any]] | XComArg | None = None,
         key_columns: Sequence[str] | XComArg | None = None,
         source_columns: Sequence[str] | XComArg | None = None,
+        masked_fields: Sequence[str] | XComArg | None = None,
         max_record_anomalies: int | str | XComArg | None = None,
         file_options: Mapping[str, Any] | XComArg | None = None,
         anomalies_path: str | Path | ObjectStoragePath | XComArg | None = None,
@@ -100,6 +102,7 @@ class BaseDataQualityOperator(StrictlyRenderedOperator):
         self.computed_fields = computed_fields
         self.key_columns = key_columns
         self.source_columns = source_columns
+        self.masked_fields = masked_fields
         self.max_record_anomalies = max_record_anomalies
         self.file_options = file_options
         self.anomalies_path = renderable(anomalies_path)

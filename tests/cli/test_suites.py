@@ -198,3 +198,33 @@ def test_fields_makes_a_check_for_each_unless_the_rule_gives_it_a_meaning(shop):
     ):
         with pytest.raises(ConfigurationError, match="field"):
             MaxValue(value=1, **wrong)
+
+
+CARDS = """
+tables:
+  cards:
+    query: SELECT '4111111111111112' AS card, 'Ada' AS holder
+    source_columns: [holder]
+    checks:
+      - {rule: isCreditCard, fields: [card]}
+      - {rule: maxLength, field: card, value: 3, tags: lengths}
+"""
+
+
+@pytest.mark.parametrize(("more", "shows_holder"), [((), True), (("--masked-fields", "HOLDER"), False)])
+def test_a_column_stays_masked_when_a_tag_leaves_out_the_check_that_masks_it(dqcheck, more, shows_holder):
+    write(suite=CARDS)
+    code, out, _ = dqcheck("run", "suite.yml", *ON_SHOP, "--select", "tag:lengths", "--json", *more)
+    (check,) = json.loads(out)["tables"]["cards"]["checks"]
+    shown = json.dumps(check["record_anomalies"])
+    assert (code, check["violations"]) == (1, 1)
+    assert "****" in shown
+    assert "4111" not in shown
+    assert ("Ada" in shown) == shows_holder
+
+
+def test_a_misspelt_mask_stops_the_run(dqcheck):
+    write(suite=CARDS)
+    code, out, _ = dqcheck("run", "suite.yml", *ON_SHOP, "--masked-fields", "holdr")
+    assert code == 2
+    assert "did you mean 'holder'" in out

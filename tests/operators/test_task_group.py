@@ -51,3 +51,9 @@ def test_a_mistake_is_told_with_its_line_when_the_dag_is_parsed(group):
         group(SUITE.replace("positive", "postive"))
     with pytest.raises(ConfigurationError, match=r"line 4: orders: Give conn_id"):
         group(SUITE.replace("conn_id: nowhere, ", ""))
+
+
+def test_a_narrowed_task_keeps_the_masks_of_the_checks_left_out(group):
+    checks = "[{rule: isCreditCard, field: card}, {rule: unique, field: card, tags: keys}]"
+    narrowed = group(f"tables: {{cards: {{checks: {checks}}}}}", conn_id="warehouse", select="tag:keys")
+    assert narrowed.tables["cards"].masked_fields == ["card"]

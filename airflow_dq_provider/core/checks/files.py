@@ -22,6 +22,17 @@ class WrittenCheck:
     called: str
     """What a mistake in it is told of, such as ``check 2``."""
 
+    def build(self) -> Check:
+        given = self.arguments
+        try:
+            return build_check(given)
+        except ConfigurationError as error:
+            name = given.get("name") if isinstance(given, dict) else None
+            called = f"{self.called} ({brief(name)})" if name else self.called
+            key = argument_at_fault(error)
+            is_written = isinstance(given, dict) and key in given
+            raise self.place.refusal(f"{called}: {error}", key if is_written else "rule") from None
+
 
 def load_checks(path: str | PathLike[str]) -> list[Check]:
     """The file's checks, as rule objects. Templates in them are kept as they are."""
@@ -60,22 +71,10 @@ def listed_checks(file: Place) -> list[Place]:
 def verify_checks(checks: Sequence[WrittenCheck]) -> int:
     """Returns how many there are, with one for each of ``fields``."""
     names: set[str] = set()
-    built = [(written, check) for written in checks for check in _build(written).for_each_field()]
+    built = [(written, check) for written in checks for check in written.build().for_each_field()]
     for written, check in built:
         if check.name in names:
             raise written.place.refusal(f"Two checks are both named '{check.name}'", "name")
         if check.name is not None:
             names.add(str(check.name))
     return len(built)
-
-
-def _build(written: WrittenCheck) -> Check:
-    given = written.arguments
-    try:
-        return build_check(given)
-    except ConfigurationError as error:
-        name = given.get("name") if isinstance(given, dict) else None
-        called = f"{written.called} ({brief(name)})" if name else written.called
-        key = argument_at_fault(error)
-        is_written = isinstance(given, dict) and key in given
-        raise written.place.refusal(f"{called}: {error}", key if is_written else "rule") from None

@@ -98,6 +98,7 @@ class Options(Arguments):
     computed_fields: Mapping[Name, Annotated[Any, read_by(_read_computed_field, json=Any)]] | None = None
     key_columns: Names | None = None
     source_columns: Names | None = None
+    masked_fields: Names | None = None
     max_record_anomalies: Annotated[int, Field(ge=0)] = 100
     file_options: Mapping[str, Any] | None = None
     anomalies_path: ExportPath | None = None
@@ -123,6 +124,7 @@ class OptionArguments(TypedDict, total=False):
     computed_fields: Mapping[str, str | Mapping[str, str]] | None
     key_columns: Sequence[str] | None
     source_columns: Sequence[str] | None
+    masked_fields: Sequence[str] | None
     max_record_anomalies: int
     file_options: Mapping[str, Any] | None
     anomalies_path: str | PathLike[str] | Any

@@ -40,6 +40,7 @@ class Run:
         self.clock = self._clock(read_clock() if options.now is None else self._given_now())
         try:
             self.table = self._table(fields)
+            fields.mask(self._names(options.masked_fields, ()))
             self.key_columns = self._names(options.key_columns, fields.relation.key)
             wanted = options.source_columns
             self.source_columns = fields.names if wanted == ["*"] else self._names(wanted, ())

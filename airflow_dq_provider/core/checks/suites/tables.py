@@ -58,6 +58,13 @@ class SuiteTable:
             arguments.pop("conn_id", None)
         return replace(self, arguments=combined(arguments, given))
 
+    def narrowed(self, kept: Sequence[WrittenCheck], tags: Sequence[str]) -> Self:
+        """With only some of its checks. What any of the others would mask stays masked."""
+        built = (check.build() for check in self.written)
+        masked = [name for check in built if check.masks_its_fields for name in check.field_names]
+        arguments = combined(self.arguments, {"masked_fields": masked}) if masked else self.arguments
+        return replace(self, arguments=arguments, written=kept, narrowed_to=tags)
+
 
 @dataclass(frozen=True)
 class Suite:
@@ -84,16 +91,18 @@ class Suite:
             if len(tagged) == len(table.written) or any(fnmatchcase(table.name, each) for each in selectors):
                 selected.append(table)
             elif tagged:
-                selected.append(replace(table, written=tagged, narrowed_to=sorted(tags)))
+                selected.append(table.narrowed(tagged, sorted(tags)))
         return selected
 
 
 def combined(earlier: Mapping[str, Any], later: Mapping[str, Any]) -> dict[str, Any]:
-    """The later arguments win, mappings are merged, and None takes an argument away."""
+    """The later arguments win, mappings are merged, masks add up, and None takes an argument away."""
     arguments = {**earlier, **later}
     for name in _MERGED:
         if isinstance(earlier.get(name), Mapping) and isinstance(later.get(name), Mapping):
             arguments[name] = {**earlier[name], **later[name]}
+    if all(each.get("masked_fields") is not None for each in (earlier, later)):
+        arguments["masked_fields"] = [*as_list(earlier["masked_fields"]), *as_list(later["masked_fields"])]
     return {name: value for name, value in arguments.items() if value is not None}
 
 
