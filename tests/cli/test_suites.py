@@ -40,7 +40,7 @@ ON_SHOP = ("--source", "shop.db")
 def write(**files):
     for name, text in files.items():
         path = Path(f"{name.replace('__', '/')}.yml")
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
 
 
@@ -228,3 +228,19 @@ def test_a_misspelt_mask_stops_the_run(dqcheck):
     code, out, _ = dqcheck("run", "suite.yml", *ON_SHOP, "--masked-fields", "holdr")
     assert code == 2
     assert "did you mean 'holder'" in out
+
+
+@pytest.mark.parametrize("suite", ["all", "main.yml"])
+def test_a_folders_defaults_stay_with_its_tables(shop, suite):
+    write(
+        main="include: [all/finance, all/people, all/shared]",
+        all__finance__defaults="defaults: {filter: booked}",
+        all__finance__tables=f"tables: {{orders: {{{ONE}}}}}",
+        all__finance__old__tables=f"tables: {{archive: {{{ONE}}}}}",
+        all__people__tables=f"tables: {{staff: {{{ONE}}}}}",
+        all__shared__defaults="defaults: {filter: live, conn_id: warehouse}",
+    )
+    tables = read_suite(suite).tables
+    filters = {table.name: table.arguments["filter"] for table in tables}
+    assert filters == {"orders": "booked", "archive": "booked", "staff": "live"}
+    assert {table.arguments["conn_id"] for table in tables} == {"warehouse"}

@@ -41,10 +41,16 @@ def read_suite(path: str | PathLike[str]) -> Suite:
 class _File:
     keys: dict[str, Place] = field(default_factory=dict)
     included: list[_File] = field(default_factory=list)
+    is_folder: bool = False
+    holds_tables: bool = False
+
+    def included_files(self) -> Iterator[_File]:
+        for each in self.included:
+            yield from each.included_files() if each.is_folder else [each]
 
     @cached_property
     def brings_tables(self) -> bool:
-        return "tables" in self.keys or any(each.brings_tables for each in self.included)
+        return self.holds_tables or any(each.brings_tables for each in self.included)
 
     @cached_property
     def conventions(self) -> list[_File]:
@@ -61,7 +67,7 @@ class _Reader:
         self._unused_check_files: dict[Path, Place] = {}
 
     def tables(self, path: Path) -> list[SuiteTable]:
-        root = _File(included=self._load_all(path, ()))
+        root = self._load_any(path, ())
         tables: dict[str, SuiteTable] = {}
         checks = 0
         for name, entry, defaults in _entries(root, [], set()):
@@ -77,15 +83,27 @@ class _Reader:
         _verify_exports(tables.values())
         return list(tables.values())
 
-    def _load_all(self, path: Path, includers: Sequence[Path]) -> list[_File]:
-        if not path.is_dir():
-            return [self._load(path, includers)]
+    def _load_any(self, path: Path, includers: Sequence[Path]) -> _File:
+        return self._load_folder(path, includers) if path.is_dir() else self._load(path, includers)
+
+    def _load_folder(self, path: Path, includers: Sequence[Path]) -> _File:
+        """A folder is like a file that includes what is in it, so its defaults stay with its tables."""
         found = sorted(each for each in path.rglob("*") if each.suffix.lower() in (".yml", ".yaml"))
-        shown = [each for each in found if not any(p.startswith(".") for p in each.relative_to(path).parts)]
-        files = [self._load(each, includers) for each in shown]
+        names = [each.relative_to(path) for each in found]
+        shown = [name for name in names if not any(part.startswith(".") for part in name.parts)]
+        files = {name: self._load(path / name, includers) for name in shown}
         # A file that another includes gets that one's defaults, so it is reached through it.
-        included = {each for file in files for each in file.included}
-        return [file for file in files if file not in included]
+        included = {each for file in files.values() for each in file.included_files()}
+        folders = {Path(): _File(is_folder=True)}
+        for name, file in files.items():
+            for folder in reversed(name.parents):
+                if folder not in folders:
+                    folders[folder] = _File(is_folder=True)
+                    folders[folder.parent].included.append(folders[folder])
+                folders[folder].holds_tables |= file.brings_tables
+            if file not in included:
+                folders[name.parent].included.append(file)
+        return folders[Path()]
 
     def _load(self, path: Path, includers: Sequence[Path]) -> _File:
         real = path.resolve()
@@ -104,7 +122,8 @@ class _Reader:
         return self._files[real]
 
     def _suite_file(self, place: Place, includers: Sequence[Path]) -> _File:
-        file = _File(place.entries("a suite", SUITE_KEYS))
+        keys = place.entries("a suite", SUITE_KEYS)
+        file = _File(keys, holds_tables="tables" in keys)
         if defaults := file.keys.get("defaults"):
             verify_defaults(defaults)
         if templates := file.keys.get("templates"):
@@ -112,7 +131,7 @@ class _Reader:
                 self._templates.add(name, template)
         for include in file.keys["include"].texts("include") if "include" in file.keys else ():
             try:
-                file.included += self._load_all(_beside(include), includers)
+                file.included.append(self._load_any(_beside(include), includers))
             except _IncludeError as error:
                 raise include.refusal(str(error)) from None
         return file
