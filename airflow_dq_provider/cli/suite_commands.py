@@ -24,7 +24,7 @@ from airflow_dq_provider.core.running.planner import Progress
 def run_suite(arguments: Namespace, output: TextIO) -> int:
     started = perf_counter()
     suite = read_suite(arguments.checks)
-    jobs = table_jobs(suite.select(arguments.select), arguments)
+    jobs = table_jobs(suite, arguments)
     sources = [job.source for job in jobs if isinstance(job.source, str)]
     verify_destinations(arguments, "--html", "--junit", also_read=[*suite.files, *sources])
     reports = watched(lambda cancellation, progress: _run_all(jobs, arguments, cancellation, progress))
@@ -50,7 +50,7 @@ def run_suite(arguments: Namespace, output: TextIO) -> int:
 
 
 def explain_suite(arguments: Namespace) -> Iterator[tuple[str, list[str]]]:
-    for job in table_jobs(read_suite(arguments.checks).select(arguments.select), arguments):
+    for job in table_jobs(read_suite(arguments.checks), arguments):
         table = job.table
         yield table.name, explain(job.source, table.checks, connections=job.connections, **table.options)
 

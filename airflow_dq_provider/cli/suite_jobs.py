@@ -14,8 +14,9 @@ from airflow_dq_provider.cli.inputs import (
     see_every_connection,
 )
 from airflow_dq_provider.cli.variables import fill_table
-from airflow_dq_provider.core.basics.names import listed
-from airflow_dq_provider.core.checks.suites import SuiteTable
+from airflow_dq_provider.core.basics.names import listed, suggest_names
+from airflow_dq_provider.core.basics.templates import is_deferred
+from airflow_dq_provider.core.checks.suites import Suite, SuiteTable
 from airflow_dq_provider.core.checks.suites.entries import ONE_TABLES_OWN
 from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.errors import ConfigurationError
@@ -39,12 +40,14 @@ class TableJob:
         return series_of(own, {"suite_table": self.table.name, "tags": self.table.narrowed_to or None})
 
 
-def table_jobs(tables: Sequence[SuiteTable], arguments: Namespace) -> list[TableJob]:
+def table_jobs(suite: Suite, arguments: Namespace) -> list[TableJob]:
     """Every mistake is found before any table is checked."""
     for name in (*ONE_TABLES_OWN, "history"):
         if getattr(arguments, name, None):
             instead = "give --results" if name == "history" else f"each table gives its own {name}"
             raise ConfigurationError(f"--{name.replace('_', '-')} is for a check file; in a suite, {instead}")
+    _verify_connection_names(suite, arguments)
+    tables = suite.select(arguments.select)
     options, variables = read_options(arguments), read_pairs(arguments.variables)
     filled = []
     for table in tables:
@@ -67,6 +70,19 @@ def _with_options(table: SuiteTable, options: dict[str, Any]) -> SuiteTable:
         return table.overridden({"window": None}) if "window" in options else table
     # In a DAG the run gives the window. Here there is none, so no row is left out.
     return table if "window" in table.arguments else table.overridden({"window_field": None})
+
+
+def _verify_connection_names(suite: Suite, arguments: Namespace) -> None:
+    """With a misspelt one, the tables would be checked in Airflow's connection or in ``--source``."""
+    used = [table.arguments.get("conn_id") for table in suite.tables]
+    used += [check.get("ref_conn_id") for table in suite.tables for check in table.checks]
+    if is_deferred(used):
+        return
+    known = sorted({str(each) for each in used if each is not None})
+    for name in read_pairs(arguments.connections):
+        if name not in known:
+            hint = suggest_names(name, known)
+            raise ConfigurationError(f"--connection: the suite has no connection '{name}'{hint}")
 
 
 def _verify_one_stand_in(tables: Sequence[SuiteTable], arguments: Namespace) -> None:

@@ -111,6 +111,13 @@ def test_each_connection_has_its_own_stand_in(dqcheck, verdicts):
     assert dqcheck(*run, "--var", "t=orders", "--connection", "b=shop.db").code == 0
 
 
+def test_a_misspelt_connection_is_refused(dqcheck):
+    write(suite=SUITE)
+    code, _, err = dqcheck("run", "suite.yml", *ON_SHOP, "--connection", "warehose=staging.db")
+    assert code == 2
+    assert "no connection 'warehose'; did you mean 'warehouse'" in err
+
+
 def test_a_narrowed_run_leaves_the_other_checks_incidents_open(dqcheck):
     write(suite=SUITE)
     run = ("run", "suite.yml", *ON_SHOP, "--results", "results.db")
