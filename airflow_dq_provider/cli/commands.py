@@ -20,7 +20,10 @@ from airflow_dq_provider.cli.inputs import (
 )
 from airflow_dq_provider.cli.outputs import exit_code, verify_destinations, write_file, write_or_print
 from airflow_dq_provider.cli.progress import watched
-from airflow_dq_provider.core import Cancellation, evaluate, explain, load_checks
+from airflow_dq_provider.cli.variables import verify_syntax
+from airflow_dq_provider.core import Cancellation, evaluate, explain
+from airflow_dq_provider.core.checks.building import build_checks
+from airflow_dq_provider.core.checks.files import written_checks
 from airflow_dq_provider.core.checks.suites import is_suite
 from airflow_dq_provider.core.errors import DataQualityError
 from airflow_dq_provider.core.running.planner import Progress
@@ -153,7 +156,11 @@ def _validate(arguments: Namespace, output: TextIO) -> int:
 
     if is_suite(arguments.checks):
         return validate_suite(arguments, output)
-    print(f"{arguments.checks} is valid: {counted(len(load_checks(arguments.checks)), 'check')}", file=output)
+    written = written_checks(arguments.checks)
+    for check in written:
+        verify_syntax(check.place, check.arguments)
+    count = len(build_checks([check.arguments for check in written]))
+    print(f"{arguments.checks} is valid: {counted(count, 'check')}", file=output)
     return PASSED
 
 

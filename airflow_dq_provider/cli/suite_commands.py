@@ -13,6 +13,7 @@ from airflow_dq_provider.cli.progress import watched
 from airflow_dq_provider.cli.suite_jobs import TableJob, table_jobs
 from airflow_dq_provider.cli.tables import counted
 from airflow_dq_provider.cli.terminal import print_suite
+from airflow_dq_provider.cli.variables import verify_syntax
 from airflow_dq_provider.core import Cancellation, evaluate, explain
 from airflow_dq_provider.core.checks.building import check_names
 from airflow_dq_provider.core.checks.suites import read_suite
@@ -58,6 +59,11 @@ def explain_suite(arguments: Namespace) -> Iterator[tuple[str, list[str]]]:
 def validate_suite(arguments: Namespace, output: TextIO) -> int:
     tables = read_suite(arguments.checks).select(arguments.select)
     checks = sum(table.verify() for table in tables)
+    for table in tables:
+        for name, origin in table.origins.items():
+            verify_syntax(origin, {name: table.arguments.get(name)})
+        for check in table.written:
+            verify_syntax(check.place, check.arguments)
     print(
         f"{arguments.checks} is valid: {counted(len(tables), 'table')}, {counted(checks, 'check')}",
         file=output,

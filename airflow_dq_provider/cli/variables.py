@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from airflow_dq_provider.core.basics.templates import is_deferred
 from airflow_dq_provider.core.checks.building import build_check
+from airflow_dq_provider.core.checks.places import Place
 from airflow_dq_provider.core.checks.suites import SuiteTable
 from airflow_dq_provider.core.config.arguments import final_values
 from airflow_dq_provider.core.errors import ConfigurationError
@@ -45,6 +46,26 @@ def fill_table(table: SuiteTable, variables: Mapping[str, str]) -> SuiteTable:
     filled = replace(table, arguments=filler.fill(table.arguments), written=written)
     filler.verify_filled(f"{table.place}: {table.name}")
     return filled
+
+
+def verify_syntax(place: Place, arguments: Mapping[str, Any]) -> None:
+    """Refuse a template that no values could fill."""
+    from jinja2 import Environment, TemplateSyntaxError
+
+    for key, value in _without_name(arguments).items():
+        for template in _templates_in(value):
+            try:
+                Environment(extensions=["jinja2.ext.do"]).parse(template)  # The one that Airflow adds.
+            except TemplateSyntaxError as error:
+                raise place.refusal(f"{key}: the template cannot be read: {error.message}", key) from None
+
+
+def _templates_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _templates_in(each)
+    elif isinstance(value, str) and is_deferred(value):
+        yield value
 
 
 def _without_name(check: Mapping[str, Any]) -> dict[str, Any]:

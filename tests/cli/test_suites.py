@@ -157,6 +157,9 @@ def test_the_nearest_defaults_win(shop):
         ("severity: warn", "severity: loud", 13, "severity"),
         ("most: 25", "most: lots", 7, "as orders uses it in suite.yml, line 12"),
         ("most: 25", "mots: 25", 12, "has no $mots"),
+        ("assignee: platform", "filter: '{{ ds'", 2, "filter: the template cannot be read"),
+        ("severity: warn", "filter: '{% if x %}'", 13, "filter: the template cannot be read"),
+        ("window_field: created_at", "window: 2025-06-01/2025-06-03", 10, "[start, end]"),
         ("{columns: tenant}", "{}", 18, "needs a value for $columns"),
         ("template: bounded", "template: bound", 12, "did you mean 'bounded'"),
         ("[id, amount]", "[id, id]", 7, "both named"),
@@ -251,3 +254,10 @@ def test_a_folders_defaults_stay_with_its_tables(shop, suite):
     filters = {table.name: table.arguments["filter"] for table in tables}
     assert filters == {"orders": "booked", "archive": "booked", "staff": "live"}
     assert {table.arguments["conn_id"] for table in tables} == {"warehouse"}
+
+
+def test_validate_finds_a_broken_template_in_a_check_file(dqcheck):
+    write(plain="checks:\n  - rule: expectedValues\n    field: day\n    values: ['{{ ds }}', '{{ ds }']")
+    code, _, err = dqcheck("validate", "plain.yml")
+    assert code == 2
+    assert "plain.yml, line 4: values: the template cannot be read" in err

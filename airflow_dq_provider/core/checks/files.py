@@ -41,9 +41,14 @@ def load_checks(path: str | PathLike[str]) -> list[Check]:
 
 def read_check_file(path: str | PathLike[str]) -> list[dict[str, Any]]:
     """The file's checks, as plain data. Every value that holds no template has been validated."""
+    return [check.arguments for check in written_checks(path)]
+
+
+def written_checks(path: str | PathLike[str]) -> list[WrittenCheck]:
     listed = listed_checks(read_yaml(path))
-    verify_checks([WrittenCheck(each.value, each, f"check {at}") for at, each in enumerate(listed, 1)])
-    return [each.value for each in listed]
+    written = [WrittenCheck(each.value, each, f"check {at}") for at, each in enumerate(listed, 1)]
+    verify_checks(written)
+    return written
 
 
 def listed_checks(file: Place) -> list[Place]:

@@ -75,6 +75,8 @@ def _read_window(value: object) -> None:
     if isinstance(value, list | tuple) and len(value) == 2:
         for end in value:
             read_moment(end)
+    elif isinstance(value, str) and "/" in value:
+        raise ValueError(f"{brief(value)} is not a duration; give a start and an end as a pair: [start, end]")
     elif not read_span(value):
         raise ValueError("a window of zero length holds no rows")
 
