@@ -1,5 +1,6 @@
 """From a suite and what was typed to one call of the core for each table."""
 
+import re
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -57,6 +58,7 @@ def table_jobs(suite: Suite, arguments: Namespace) -> list[TableJob]:
             filled[-1].verify()
     if "window" in options and not any("window_field" in table.arguments for table in filled):
         raise ConfigurationError("--window needs a window_field, and no table has one")
+    _verify_parameter_names([*suite.tables, *filled], arguments)
     _verify_one_stand_in(filled, arguments)
     return [
         TableJob(table, written.checks, _source(table, arguments), _connections(table, arguments))
@@ -83,6 +85,14 @@ def _verify_connection_names(suite: Suite, arguments: Namespace) -> None:
         if name not in known:
             hint = suggest_names(name, known)
             raise ConfigurationError(f"--connection: the suite has no connection '{name}'{hint}")
+
+
+def _verify_parameter_names(tables: Sequence[SuiteTable], arguments: Namespace) -> None:
+    """With a misspelt one, the suite's own value would choose the rows."""
+    used = sorted(set(re.findall(r":(\w+)", repr([(table.arguments, table.checks) for table in tables]))))
+    for name in read_pairs(arguments.parameters):
+        if name not in used:
+            raise ConfigurationError(f"--param: no SQL in the suite has ':{name}'{suggest_names(name, used)}")
 
 
 def _verify_one_stand_in(tables: Sequence[SuiteTable], arguments: Namespace) -> None:

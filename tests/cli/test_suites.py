@@ -118,6 +118,14 @@ def test_a_misspelt_connection_is_refused(dqcheck):
     assert "no connection 'warehose'; did you mean 'warehouse'" in err
 
 
+def test_a_misspelt_parameter_is_refused(dqcheck):
+    write(suite=f"tables: {{orders: {{filter: 'id > :least', parameters: {{least: 0}}, {ONE}}}}}")
+    code, _, err = dqcheck("run", "suite.yml", *ON_SHOP, "--param", "leest=1")
+    assert code == 2
+    assert "no SQL in the suite has ':leest'; did you mean 'least'" in err
+    assert dqcheck("run", "suite.yml", *ON_SHOP, "--param", "least=1").code == 0
+
+
 def test_a_narrowed_run_leaves_the_other_checks_incidents_open(dqcheck):
     write(suite=SUITE)
     run = ("run", "suite.yml", *ON_SHOP, "--results", "results.db")
