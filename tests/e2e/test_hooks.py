@@ -41,6 +41,6 @@ def test_a_check_runs_through_the_hook(conn_type, provider, server, fields, monk
         except ServerMissingError as missing:
             pytest.skip(str(missing))
         monkeypatch.setenv("AIRFLOW_CONN_SERVER", json.dumps(connection_fields(conn_type, url) | fields))
-        (check,) = CheckJob("server", None, None, checks, options, []).run(Cancellation())["checks"]
-    assert (check["violations"], check["evaluated"]) == (1, 2), check["error"]
-    assert check["record_anomalies"][0]["row"] == {"id": 1, "seen": "2025-06-09T23:30:00Z"}
+        (check,) = CheckJob("server", None, None, checks, options).run(Cancellation()).checks
+    assert (check.violations, check.evaluated) == (1, 2), check.error
+    assert check.record_anomalies[0]["row"] == {"id": 1, "seen": "2025-06-09T23:30:00Z"}
