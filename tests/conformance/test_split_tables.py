@@ -235,9 +235,9 @@ def monday(store):
 
 
 def test_replace_window_refuses_a_filter_that_depends_on_other_rows(store, monday, tables):
-    fields = {"place": "ROW_NUMBER() OVER (ORDER BY id)", "later": "place - 2"}
+    fields = {"place": "ROW_NUMBER() OVER (ORDER BY id)", "later": "place + 1"}
     with pytest.raises(ConfigurationError, match="by a window function"):
-        replace_monday(store, monday, tables, computed_fields=fields, filter="later > 0")
+        replace_monday(store, monday, tables, computed_fields=fields, filter="later > 3")
     for _ in range(2):
         replace_monday(store, monday, tables, computed_fields=fields, filter="id > 2")
     assert ids(store, tables) == ([3], [])
