@@ -269,3 +269,14 @@ def test_the_table_of_publications_is_no_output(store, orders, tables):
 def test_replace_window_refuses_a_filter_on_a_row_s_place(store, monday, tables):
     with pytest.raises(ConfigurationError, match="again by rowid"):
         replace_monday(store, monday, tables, filter="RowId > 1")
+    with pytest.raises(ConfigurationError, match="again by rowid"):
+        replace_monday(store, monday, tables, computed_fields={"place": "rowid + 1"}, filter="place > 2")
+
+
+def test_replace_window_refuses_a_subquery_that_selects_the_rows(store, monday, tables):
+    fields = {"least": "(SELECT 2)", "beyond": "id - least"}
+    for selection in ("id > (SELECT 2)", "beyond > 0"):
+        with pytest.raises(ConfigurationError, match="again by a subquery"):
+            replace_monday(store, monday, tables, computed_fields=fields, filter=selection)
+    replace_monday(store, monday, tables, computed_fields=fields, filter="id > 2")
+    assert ids(store, tables) == ([3], [])

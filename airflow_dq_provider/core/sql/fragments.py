@@ -93,9 +93,13 @@ class Fragment:
         ]
 
     @property
+    def has_subquery(self) -> bool:
+        return any(token.token_type.name == "SELECT" for token in self.tokens)
+
+    @property
     def quoted_subjects(self) -> list[str]:
         """The names in double quotes that an operator follows, unless a subquery could supply them."""
-        if any(token.token_type.name == "SELECT" for token in self.tokens):
+        if self.has_subquery:
             return []
         return [
             token.text

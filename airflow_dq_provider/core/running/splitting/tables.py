@@ -170,17 +170,32 @@ class Tables:
 
     def _refuse_unrepeatable_selection(self) -> None:
         """A run's rows must be known by their own values, for the outputs hold other rows than the source."""
-        words = Fragment(self._run.options.filter or "TRUE", self._labels.dialect.syntax).words
-        for name in _ROW_PLACES.intersection(word.text.lower() for word in words):
-            if find_name(name, self._valid.columns) is None:
-                raise ConfigurationError(
-                    f"mode 'replace_window' cannot find its rows again by {name}, which differs in each table"
-                )
-        for need in all_needs([self._labels.scan.where]):
-            if isinstance(need, Derived) and need.among is not None:
+        options, dialect = self._run.options, self._labels.dialect
+        derived = [need for need in all_needs([self._labels.scan.where]) if isinstance(need, Derived)]
+        for need in derived:
+            if need.among is not None:
                 raise ConfigurationError(
                     "mode 'replace_window' cannot find its rows again by a window function, which the filter"
                     f" or window reads in {need.name}. Select the rows in a query instead"
+                )
+        used = {need.name for need in derived}
+        computed = [
+            text for name, text in (options.computed_fields or {}).items() if self._quote(name) in used
+        ]
+        for text in (options.filter, *computed):
+            if isinstance(text, str):
+                self._refuse_unrepeatable(Fragment(text, dialect.syntax))
+
+    def _refuse_unrepeatable(self, fragment: Fragment) -> None:
+        if fragment.has_subquery:
+            raise ConfigurationError(
+                "mode 'replace_window' cannot find its rows again by a subquery, whose answer may change."
+                " Select the rows in a query instead"
+            )
+        for name in _ROW_PLACES.intersection(word.text.lower() for word in fragment.words):
+            if find_name(name, self._valid.columns) is None:
+                raise ConfigurationError(
+                    f"mode 'replace_window' cannot find its rows again by {name}, which differs in each table"
                 )
 
     def _replaced_rows(self, target: Target) -> Table:
