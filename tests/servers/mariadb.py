@@ -47,7 +47,8 @@ def _server(program, setup, folder, settings):
         raise ServerMissingError("PyMySQL is not installed")
     with folder_or_scratch(folder, "dq-mysql-") as folder:
         data, port = Path(folder, "data"), free_port()
-        place = [f"--datadir={data}", *["--user=root"] * (getpass.getuser() == "root")]
+        # A server that starts deletes the temporary tables in its tmpdir, whichever server they belong to.
+        place = [f"--datadir={data}", f"--tmpdir={folder}", *["--user=root"] * (getpass.getuser() == "root")]
         if not data.exists():
             subprocess.run([*setup, *place], check=True, capture_output=True)
         Path(folder, "account.sql").write_text(_ACCOUNT)
